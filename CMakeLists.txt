@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(numberhub VERSION 0.1.0 LANGUAGES CXX)
+
+option(NUMBERHUB_TESTS "Build the tests and examples" ON)
+option(NUMBERHUB_BENCHMARKS "Build the benchmarks" ON)
+option(NUMBERHUB_WERROR "Treat compiler warnings as errors" OFF)
+set(NUMBERHUB_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(numberpool)
+add_subdirectory(actors)
+add_subdirectory(storage)
+add_subdirectory(zone)
+add_subdirectory(http)
+add_subdirectory(server)
+
+if(NUMBERHUB_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(NUMBERHUB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()

@@ -1,0 +1,1 @@
+numberhub_library(actors PUBLIC Threads::Threads PRIVATE Boost::headers PkgConfig::xxHash)

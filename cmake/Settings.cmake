@@ -1,0 +1,44 @@
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 reports an impossible overlap inside std::string's operator+.
+  add_compile_options(-Wno-restrict)
+endif()
+if(NUMBERHUB_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # The number sets count bits on every draw.
+  add_compile_options(-mpopcnt)
+endif()
+if(NUMBERHUB_SANITIZE)
+  add_compile_options(-fsanitize=${NUMBERHUB_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${NUMBERHUB_SANITIZE})
+endif()
+
+# Makes the sources in the current folder, but for main.cpp, the library numberhub::<name>.
+function(numberhub_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(numberhub_${name} STATIC ${sources})
+  add_library(numberhub::${name} ALIAS numberhub_${name})
+  target_include_directories(numberhub_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_features(numberhub_${name} PUBLIC cxx_std_20)
+  target_link_libraries(numberhub_${name} ${ARGN})
+endfunction()

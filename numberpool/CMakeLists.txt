@@ -1,0 +1,1 @@
+numberhub_library(numberpool PUBLIC Boost::headers PRIVATE PkgConfig::xxHash)

@@ -1,0 +1,22 @@
+find_package(doctest REQUIRED)
+
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_NO_POSIX_SIGNALS
+                                            DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# Makes the sources in tests/<folder> the program <folder>_tests.
+function(numberhub_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_main ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
+endfunction()
+
+numberhub_tests(numberpool numberhub::numberpool)
+numberhub_tests(actors numberhub::actors Boost::headers)
+numberhub_tests(storage numberhub::storage SQLite::SQLite3)
+numberhub_tests(zone numberhub::zone spdlog::spdlog)
+numberhub_tests(http numberhub::http PkgConfig::RapidJSON)
+numberhub_tests(server numberhub::server)

@@ -1,0 +1,1 @@
+numberhub_library(zone PUBLIC numberhub::numberpool numberhub::actors numberhub::storage PRIVATE spdlog::spdlog PkgConfig::xxHash)
