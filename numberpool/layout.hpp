@@ -66,6 +66,10 @@ struct LayoutFault {
 /// ascending and joined. Requires a layout without fault.
 [[nodiscard]] Layout normalised(Layout layout);
 
+/// The parts of `ranges` that are in none of `holes`. Both must be ascending and disjoint.
+[[nodiscard]] std::vector<Range> without(const std::vector<Range>& ranges,
+                                         const std::vector<Range>& holes);
+
 /// The numbers that each of a normalised layout's pools can hand out, in the order of its pools.
 [[nodiscard]] std::vector<std::vector<Range>> usable_ranges(const Layout& layout);
 

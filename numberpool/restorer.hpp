@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "numberpool/hub.hpp"
+
+namespace numberpool {
+
+/// Builds a hub from recorded outcomes, given in the order in which they happened. The latest word
+/// on a number wins, so pieces of a snapshot may lie between the changes made while it was taken.
+class Restorer {
+public:
+    Restorer();
+    ~Restorer();
+
+    /// Comes first, and again whenever the layout changed.
+    void set_layout(const Layout& layout);
+
+    /// Throws std::runtime_error if the object has another number.
+    void hold(const Holding& holding);
+    /// These two pass by a number that is not held: a later piece of the snapshot has it.
+    void bind(Number reserved, std::string_view object, std::string_view tag);
+    void transfer(Number number, Holder to, Seq since, Milliseconds stamp);
+    /// The number cools from `from`, in quarantine if there is an owner.
+    void release(Number number, Instant from, std::string_view owner);
+    void cool(const Cooling& cooling);
+    /// The place of the selector of the pool that this number is in.
+    void set_place(Number last_drawn);
+
+    /// Cooldowns that had not ended at `now` start afresh, or go on if more than that is left.
+    /// Throws std::runtime_error if a held number is outside the layout.
+    [[nodiscard]] NumberPoolHub finish(std::uint64_t seed, Seq seq, Instant now) &&;
+};
+
+}  // namespace numberpool
