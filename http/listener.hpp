@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "http/options.hpp"
+#include "http/probes.hpp"
+#include "http/traffic.hpp"
+#include "zone/gateway.hpp"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace numberhub::http {
+
+/// Serves REST and WebSocket on one port, and spreads its connections over the threads.
+///
+/// Any thread may call its methods, and their callbacks run on one of the threads. Destroy it once
+/// those have stopped, and before their contexts.
+class Listener {
+public:
+    /// Binds the port, or throws std::runtime_error. Exactly one thread runs each context, and a
+    /// context's place in `threads` is its callers' zone::Caller::thread().
+    Listener(const std::vector<boost::asio::io_context*>& threads, zone::Gateway& gateway,
+             Options options, Probes probes);
+    ~Listener();
+
+    Listener(const Listener&) = delete;
+    Listener& operator=(const Listener&) = delete;
+
+    [[nodiscard]] std::uint16_t port() const;
+
+    /// Clients that connect before this wait in the socket's backlog.
+    void start();
+
+    /// Closes the port. Open connections go on.
+    void stop_accepting(std::function<void()> done);
+
+    /// Takes no more requests, answers those that were taken (a waiting one with `unavailable`),
+    /// and closes every connection, WebSockets with "going away". A client that does not read its
+    /// replies is cut off after two seconds.
+    void drain(std::function<void()> done);
+
+    void count_traffic(std::function<void(Traffic)> done);
+
+private:
+    class Acceptor;
+
+    std::unique_ptr<Acceptor> acceptor_;
+};
+
+}  // namespace numberhub::http
