@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace numberhub::storage {
+
+/// One SQLite connection, for one thread at a time. Failures are thrown as StorageError or
+/// DamageError. Closing it writes nothing, so it is safe after either.
+class Database {
+public:
+    explicit Database(std::filesystem::path file);
+    Database(const Database&) = delete;
+    Database& operator=(const Database&) = delete;
+
+    void execute(const char* sql);
+
+    /// Pages written to the log since the last checkpoint.
+    [[nodiscard]] int logged_pages() const { return logged_pages_; }
+
+    /// Copies the log into the database. The next commit overwrites the log from its start.
+    void checkpoint();
+
+    /// Makes closing copy the log into the database and delete it.
+    void checkpoint_on_close(bool wanted) noexcept;
+
+private:
+    friend class Statement;
+
+    struct Close {
+        void operator()(sqlite3* connection) const;
+    };
+
+    void check(int status) const;
+
+    std::filesystem::path file_;
+    std::unique_ptr<sqlite3, Close> connection_;
+    int logged_pages_ = 0;
+};
+
+/// A prepared statement. Parameters count from 1 and columns from 0, as in SQLite.
+class Statement {
+public:
+    Statement(Database& database, const char* sql);
+
+    void bind(int parameter, std::int64_t value);
+    /// `bytes` must outlive the run of the statement.
+    void bind(int parameter, std::string_view bytes);
+
+    /// Moves to the next row. If there is none, returns false and is ready to run again.
+    bool step();
+    /// Gives up the remaining rows.
+    void reset();
+
+    [[nodiscard]] std::int64_t integer(int column) const;
+    /// Valid until the next step or reset.
+    [[nodiscard]] std::string_view bytes(int column) const;
+
+private:
+    struct Finalize {
+        void operator()(sqlite3_stmt* statement) const;
+    };
+
+    Database& database_;
+    std::unique_ptr<sqlite3_stmt, Finalize> statement_;
+};
+
+}  // namespace numberhub::storage
