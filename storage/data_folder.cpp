@@ -57,8 +57,8 @@ fs::path absolute_folder(const fs::path& path) {
     std::error_code error;
     auto absolute = fs::absolute(path, error);
     if (error) {
-        throw StorageError(
-            fmt::format("cannot use \"{}\" as the data folder: {}", path.string(), error.message()));
+        throw StorageError(fmt::format("cannot use \"{}\" as the data folder: {}", path.string(),
+                                       error.message()));
     }
     return absolute;
 }
@@ -120,7 +120,8 @@ std::int64_t read_mark(const fs::path& folder, const File& file) {
 void throw_damage(const fs::path& folder, std::string_view cause) {
     throw DamageError(fmt::format(
         "the data in {} is damaged: {}. Using it could hand out a number twice. Restore the folder "
-        "from a backup, or, once no game server holds a number from it, move it away to start empty",
+        "from a backup, or, once no game server holds a number from it, move it away to start "
+        "empty",
         folder.string(), cause));
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "storage/data_folder.hpp"
 #include "storage/journal.hpp"
@@ -30,6 +32,45 @@ Database::Database(std::filesystem::path file) : file_(std::move(file)) {
 
 void Database::execute(const char* sql) {
     check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
+}
+
+void Database::check_structure() {
+    Statement query(*this, "PRAGMA quick_check(1)");
+    query.step();
+    // The last line is the finding; any before it only name the database.
+    const auto report = query.bytes(0);
+    const auto finding = report.substr(report.rfind('\n') + 1);
+    // A failed read comes as a finding too: "unable to get the page" or "failed to get page".
+    if (finding.find(" to get ") != std::string_view::npos) {
+        throw StorageError(fmt::format("cannot read {}: {}", file_.string(), finding));
+    }
+    if (finding != "ok") {
+        throw_damage(file_.parent_path(), fmt::format("SQLite's check says: {}", finding));
+    }
+}
+
+void Database::rewrite_log() {
+    const auto require = [this](int status) {
+        if (status != SQLITE_OK) {
+            throw StorageError(fmt::format("cannot rewrite the log of {}: {}", file_.string(),
+                                           sqlite3_errstr(status)));
+        }
+    };
+    sqlite3_file* log = nullptr;
+    require(sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_JOURNAL_POINTER, &log));
+    if (log->pMethods == nullptr) {
+        throw StorageError(fmt::format("SQLite cannot keep a log beside {}", file_.string()));
+    }
+    sqlite3_int64 size = 0;
+    require(log->pMethods->xFileSize(log, &size));
+    std::vector<char> buffer(std::size_t{64} * 1024);
+    for (sqlite3_int64 offset = 0; offset < size; offset += std::ssize(buffer)) {
+        const auto count =
+            static_cast<int>(std::min<sqlite3_int64>(size - offset, std::ssize(buffer)));
+        require(log->pMethods->xRead(log, buffer.data(), count, offset));
+        require(log->pMethods->xWrite(log, buffer.data(), count, offset));
+    }
+    require(log->pMethods->xSync(log, SQLITE_SYNC_FULL));
 }
 
 void Database::checkpoint() {

@@ -20,6 +20,12 @@ public:
 
     void execute(const char* sql);
 
+    /// Finds damage that spares today's rows but would let a later write destroy them.
+    void check_structure();
+
+    /// Writes the log over itself, and syncs it.
+    void rewrite_log();
+
     /// Pages written to the log since the last checkpoint.
     [[nodiscard]] int logged_pages() const { return logged_pages_; }
 

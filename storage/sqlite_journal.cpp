@@ -91,12 +91,13 @@ public:
           insert_(database_, "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)"),
           delete_(database_, "DELETE FROM journal WHERE id = ?"),
           select_(database_, "SELECT * FROM journal WHERE id = ?") {
-        check_structure();
+        database_.check_structure();
         load_index();
         // After a crash or a failed sync, the log may end in a commit that can be read but is not
-        // on disk. Syncing again would prove nothing, so it is written anew, into the database.
-        database_.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+        // on disk. Syncing again would prove nothing: Linux takes such pages for clean.
+        database_.rewrite_log();
         folder_.sync();
+        database_.checkpoint();
         folder_.set_mark(index_.last_id());
     }
 
@@ -174,17 +175,6 @@ private:
             throw_damage(folder_.path(), fmt::format("row {} fails its checksum", row.id));
         }
         return row;
-    }
-
-    /// Finds damage that spares today's rows but would let a later write destroy them.
-    void check_structure() {
-        Statement check(database_, "PRAGMA quick_check(1)");
-        if (check.step() && check.bytes(0) != "ok") {
-            // The last line is the finding; any before it only name the database.
-            const auto report = check.bytes(0);
-            throw_damage(folder_.path(), fmt::format("SQLite finds its pages out of order ({})",
-                                                     report.substr(report.rfind('\n') + 1)));
-        }
     }
 
     void load_index() {
