@@ -1,1 +1,1 @@
-numberhub_library(zone PUBLIC numberhub::numberpool numberhub::actors numberhub::storage PRIVATE spdlog::spdlog PkgConfig::xxHash)
+numberhub_library(zone PUBLIC numberhub::numberpool numberhub::actors numberhub::storage fmt::fmt PRIVATE PkgConfig::xxHash)

@@ -52,6 +52,7 @@ private:
 
 struct Call {
     Request request;
+    /// The sender must not leave `Waiting` here from an earlier use.
     Reply reply;
     /// The sender has filled in the reply itself, and zones pass the call by.
     bool answered = false;

@@ -38,6 +38,9 @@ struct SequenceLayout {
     std::uint64_t start = 1;
     std::uint64_t max = max_safe_integer;
 
+    [[nodiscard]] std::uint64_t left_from(std::uint64_t next) const {
+        return next > max ? 0 : max - next + 1;
+    }
     friend bool operator==(const SequenceLayout&, const SequenceLayout&) = default;
 };
 

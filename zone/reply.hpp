@@ -72,7 +72,7 @@ struct Released {
     std::uint64_t released = 0;
 };
 
-enum class State : std::uint8_t { free, registered, reserved, cooling, restricted };
+enum class State : std::uint8_t { free, registered, reserved, cooling };
 
 /// Empty texts are absent. `since` and `age_ms` have a meaning only if the number is held.
 struct Entry {
@@ -125,9 +125,9 @@ struct Cancelled {
     bool cancelled = false;
 };
 
-using Outcome = std::variant<Done, Waiting, Refusal, Registered, Numbers, Released, Entry, Page,
-                             ZoneStatus, Zones, Leased, Renewed, Transferred, Swept, Issued,
-                             Cancelled>;
+using Outcome =
+    std::variant<Done, Waiting, Refusal, Registered, Numbers, Released, Entry, Page, ZoneStatus,
+                 Zones, Leased, Renewed, Transferred, Swept, Issued, Cancelled>;
 
 struct Reply {
     Outcome outcome;

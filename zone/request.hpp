@@ -38,6 +38,10 @@ enum class Op : std::uint8_t {
     configure,
 };
 
+[[nodiscard]] constexpr bool may_create_zone(Op op) {
+    return op == Op::create_zone || op == Op::configure;
+}
+
 /// Objects, owners, tags, sessions and hash keys have 1 to this many bytes of UTF-8.
 inline constexpr std::size_t max_key_bytes = 256;
 
@@ -94,7 +98,7 @@ struct Request {
 
     /// The table of `create_zone` or `set_pool`. Absent means empty.
     const Setting* settings = nullptr;
-    /// For `configure`.
+    /// For `configure`. Absent asks for the default layout, unless the zone exists.
     const ZoneLayout* layout = nullptr;
 };
 

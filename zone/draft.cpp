@@ -1,0 +1,115 @@
+#include "zone/draft.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace numberhub::zone {
+namespace {
+
+/// Roughly what the store adds to a row.
+constexpr std::size_t row_overhead = 48;
+
+/// Pieces grow with the load, so that a snapshot ends long before the next is due.
+constexpr std::size_t change_bytes_per_number = 16;
+
+}  // namespace
+
+void Draft::reset(std::size_t change_bytes, std::size_t snapshot_bytes) {
+    *this = Draft{std::move(zone_), *options_};
+    change_bytes_ = change_bytes;
+    last_snapshot_bytes_ = snapshot_bytes;
+}
+
+RecordWriter Draft::begin_change(const ZoneState& state) {
+    RecordWriter writer{open_.bytes};
+    if (open_.bytes.empty()) {
+        open_.after = state.seq;
+        open_.bytes.reserve(last_row_size_);
+        writer.row_start(row_start(state));
+    } else if (state.now != recorded_now_) {
+        writer.clock(state.now);
+    }
+    return writer;
+}
+
+void Draft::keep_change(const ZoneState& state) {
+    open_.last = state.seq;
+    kept_size_ = open_.bytes.size();
+    recorded_now_ = state.now;
+}
+
+void Draft::drop_change() {
+    open_.bytes.resize(kept_size_);
+    if (kept_size_ == 0) {
+        open_.bytes.shrink_to_fit();
+        last_row_size_ = 0;
+    }
+}
+
+void Draft::note_time(const ZoneState& state) {
+    static_cast<void>(begin_change(state));
+    keep_change(state);
+}
+
+void Draft::continue_snapshot(const ZoneState& state) {
+    const bool is_due =
+        change_bytes_ > std::max(options_->snapshot_bytes, 2 * last_snapshot_bytes_);
+    if (!has_piece_ && (snapshot_ || is_due)) {
+        write_piece(state);
+    }
+}
+
+void Draft::write_remains(const ZoneState& state) {
+    snapshot_.reset();
+    write_piece(state);
+}
+
+std::vector<SharedRow> Draft::take(std::vector<storage::Append>& rows) {
+    close_row();
+    std::move(rows_.begin(), rows_.end(), std::back_inserter(rows));
+    rows_.clear();
+    has_piece_ = false;
+    return std::exchange(change_rows_, {});
+}
+
+RowStart Draft::row_start(const ZoneState& state) const {
+    return {state.seq, state.now, state.downtime, options_->wall()};
+}
+
+void Draft::close_row() {
+    if (open_.bytes.empty()) {
+        return;
+    }
+    if (open_.last != open_.after) {
+        change_rows_.push_back(std::make_shared<const ChangeRow>(open_));
+    }
+    last_row_size_ = open_.bytes.size();
+    change_bytes_ += last_row_size_ + row_overhead;
+    rows_.push_back({zone_, std::exchange(open_.bytes, {})});
+    kept_size_ = 0;
+}
+
+void Draft::write_piece(const ZoneState& state) {
+    close_row();
+    storage::Append row{.zone = zone_, .begins_snapshot = !snapshot_};
+    RecordWriter writer{row.bytes};
+    writer.row_start(row_start(state));
+    if (row.begins_snapshot) {
+        snapshot_.emplace(state, writer);
+        snapshot_bytes_ = 0;
+        change_bytes_before_snapshot_ = change_bytes_;
+    }
+    const auto limit = std::max(options_->snapshot_piece, last_row_size_ / change_bytes_per_number);
+    row.ends_snapshot = snapshot_->write_piece(state, limit, writer);
+    snapshot_bytes_ += row.bytes.size();
+    if (row.ends_snapshot) {
+        snapshot_.reset();
+        last_snapshot_bytes_ = snapshot_bytes_;
+        change_bytes_ -= change_bytes_before_snapshot_;
+    }
+    rows_.push_back(std::move(row));
+    has_piece_ = true;
+}
+
+}  // namespace numberhub::zone

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "numberpool/number.hpp"
+#include "zone/layout_reader.hpp"
+#include "zone/limits.hpp"
+
+namespace numberhub::zone {
+
+[[nodiscard]] std::uint64_t unpredictable_bits();
+[[nodiscard]] numberpool::Milliseconds time_since_1970();
+
+struct Options {
+    Limits limits;
+    /// A zone takes a snapshot once its journal has grown by this, and by twice its last snapshot.
+    std::size_t snapshot_bytes = std::size_t{1} << 20U;
+    /// The fewest numbers that one commit adds to a snapshot under way.
+    std::size_t snapshot_piece = 1024;
+
+    // Any thread may call these. A simulation replaces them.
+    std::function<std::uint64_t()> random = unpredictable_bits;
+    std::function<numberpool::Milliseconds()> wall = time_since_1970;
+};
+
+/// What the zones of one thread share.
+struct Environment : Options {
+    std::shared_ptr<const Templates> templates;
+    /// How many zones exist, on all threads.
+    std::atomic<std::size_t>* zone_count = nullptr;
+    /// The server is stopping, so nothing may start to wait.
+    bool is_draining = false;
+};
+
+}  // namespace numberhub::zone

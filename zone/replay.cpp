@@ -1,0 +1,171 @@
+#include "zone/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "numberpool/restorer.hpp"
+
+namespace numberhub::zone {
+namespace {
+
+class Replayer final : public RecordVisitor {
+public:
+    explicit Replayer(std::size_t history_bytes) : result_{.history = History{history_bytes}} {}
+
+    void read(std::string_view row) {
+        read_records(row, *this);
+        if (state_.seq == row_start_.seq) {
+            result_.snapshot_bytes += row.size();
+            return;
+        }
+        result_.change_bytes += row.size();
+        result_.history.add(std::make_shared<const ChangeRow>(
+            ChangeRow{row_start_.seq, state_.seq, std::string{row}}));
+    }
+
+    Replayed finish(Milliseconds wall) && {
+        if (has_rows_) {
+            const auto stopped_at =
+                row_start_.wall + std::chrono::floor<Milliseconds>(state_.now - row_start_.now);
+            state_.downtime += std::max(wall - stopped_at, Milliseconds{0});
+        }
+        if (has_layout_) {
+            auto& numbers = state_.numbers.emplace(
+                std::move(restorer_).finish(state_.seed, state_.seq, state_.now));
+            numbers.set_downtime(state_.downtime);
+            for (const std::string& name : suspended_) {
+                numbers.set_suspended(numbers.pool_named(name).value(), true);
+            }
+            state_.leases.renew_all(state_.now);
+        }
+        result_.state = std::move(state_);
+        return std::move(result_);
+    }
+
+    void row_start(const RowStart& start) override {
+        if (!has_rows_) {
+            state_.seq = start.seq;
+            result_.history.start_at(start.seq);
+        } else if (start.seq != state_.seq) {
+            throw std::runtime_error(
+                fmt::format("the row after change {} follows change {}", state_.seq, start.seq));
+        }
+        has_rows_ = true;
+        row_start_ = start;
+        state_.now = start.now;
+        state_.downtime = start.downtime;
+    }
+
+    void clock(Instant now) override { state_.now = now; }
+    void terms(const numberpool::Terms& terms) override { terms_ = terms; }
+    void giver(std::string_view owner) override { giver_ = owner; }
+    void quarantine(Instant deadline) override { deadline_ = deadline; }
+
+    void step(Step step, Number number, std::string_view object) override {
+        switch (step) {
+            case Step::drawn:
+                numbers().set_place(number);
+                [[fallthrough]];
+            case Step::taken:
+                return numbers().hold(
+                    {number, object, terms_.tag, terms_.holder, state_.seq + 1, stamp()});
+            case Step::bound:
+                return numbers().bind(number, object, terms_.tag);
+            case Step::transferred:
+                return numbers().transfer(number, terms_.holder, state_.seq + 1, stamp());
+            case Step::released:
+                return deadline_ == Instant{} ? numbers().release(number, state_.now, {})
+                                              : numbers().release(number, deadline_, giver_);
+        }
+    }
+
+    void lease_set(const LeaseRecord& lease) override { state_.leases.set(lease, state_.now); }
+
+    void lease_ended(Holder holder, std::string_view /*owner*/) override {
+        state_.leases.remove(holder);
+    }
+
+    void issued(std::string_view sequence, std::uint64_t first, std::uint64_t count) override {
+        state_.sequences.insert_or_assign(std::string{sequence}, first + count);
+    }
+
+    void layout(const ZoneLayout& layout, std::uint64_t seed) override {
+        restorer_.set_layout(layout.numbers);
+        has_layout_ = true;
+        state_.layout = layout;
+        state_.seed = seed;
+        std::erase_if(suspended_, [&](const std::string& name) {
+            return std::none_of(layout.numbers.pools.begin(), layout.numbers.pools.end(),
+                                [&](const auto& pool) { return pool.name == name; });
+        });
+    }
+
+    void suspended(std::string_view pool, bool suspended) override {
+        if (suspended) {
+            suspended_.emplace(pool);
+        } else {
+            suspended_.erase(std::string{pool});
+        }
+    }
+
+    void file_digest(std::uint64_t digest) override { state_.file_digest = digest; }
+
+    // A deletion needs no case here: it is stored together with a snapshot, where replay starts.
+    void commit(Cause /*cause*/) override {
+        ++state_.seq;
+        terms_ = {};
+        giver_ = {};
+        deadline_ = {};
+    }
+
+    void held(const numberpool::Holding& holding) override { numbers().hold(holding); }
+    void cooling(const numberpool::Cooling& cooling) override { numbers().cool(cooling); }
+    void place(Number last_drawn) override { numbers().set_place(last_drawn); }
+
+private:
+    numberpool::Restorer& numbers() {
+        if (!has_layout_) {
+            throw std::runtime_error("it names a number before it gives a layout");
+        }
+        return restorer_;
+    }
+
+    [[nodiscard]] Milliseconds stamp() const {
+        return std::chrono::floor<Milliseconds>(state_.now.time_since_epoch()) + state_.downtime;
+    }
+
+    Replayed result_;
+    ZoneState state_;
+    numberpool::Restorer restorer_;
+    std::set<std::string> suspended_;
+    bool has_rows_ = false;
+    bool has_layout_ = false;
+    RowStart row_start_;
+
+    // These last until the next commit.
+    numberpool::Terms terms_;
+    std::string_view giver_;
+    Instant deadline_;
+};
+
+}  // namespace
+
+Replayed replay(storage::Journal& journal, std::string_view zone, Milliseconds wall,
+                std::size_t history_bytes) {
+    try {
+        Replayer replayer{history_bytes};
+        journal.replay(zone, [&](std::string_view row) { replayer.read(row); });
+        return std::move(replayer).finish(wall);
+    } catch (const storage::StorageError&) {
+        throw;
+    } catch (const std::runtime_error& error) {
+        throw storage::DamageError(fmt::format(
+            "the journal of zone {} contradicts itself: {}. Restore the data folder from a copy",
+            zone, error.what()));
+    }
+}
+
+}  // namespace numberhub::zone

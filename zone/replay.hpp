@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "storage/journal.hpp"
+#include "zone/history.hpp"
+#include "zone/state.hpp"
+
+namespace numberhub::zone {
+
+struct Replayed {
+    ZoneState state;
+    History history;
+    /// The rows read that held changes, and the others.
+    std::size_t change_bytes = 0;
+    std::size_t snapshot_bytes = 0;
+};
+
+/// Rebuilds a zone from its rows, with its leases and running cooldowns started afresh. `wall` is
+/// the time since 1970. Throws storage::StorageError.
+[[nodiscard]] Replayed replay(storage::Journal& journal, std::string_view zone, Milliseconds wall,
+                              std::size_t history_bytes);
+
+}  // namespace numberhub::zone

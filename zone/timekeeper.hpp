@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "actors/actor.hpp"
+#include "zone/countdown.hpp"
+#include "zone/zone.hpp"
+
+namespace numberhub::zone {
+
+/// Runs a loaded zone's clock, and wakes its hub when time alone has work for it. An idle zone has
+/// no timer.
+class Timekeeper {
+public:
+    struct Hooks {
+        /// Runs a turn of the hub.
+        std::function<void()> wake;
+        /// Has expire_leases() called, after the mail that waits.
+        std::function<void()> queue_expiry;
+        std::function<void(Countdown)> after_every_thread;
+    };
+
+    Timekeeper(Zone& zone, const actors::Clock& clock, actors::ActorExecutor executor, Hooks hooks);
+
+    void begin_turn() { zone_.state.now = clock_.now() + offset_; }
+    void end_turn();
+    void expire_leases();
+    /// Records which cooldowns have ended, and sets no more timers.
+    void stop();
+
+private:
+    void follow_cooldowns();
+    void await_renewals(unsigned round);
+    void wake_at(std::optional<Instant> due);
+
+    Zone& zone_;
+    const actors::Clock& clock_;
+    actors::ActorExecutor executor_;
+    Hooks hooks_;
+    actors::Duration offset_;
+    bool is_stopped_ = false;
+
+    actors::Timer timer_;
+    std::optional<Instant> timer_due_;
+
+    std::optional<Instant> next_thaw_check_;
+    Instant time_noted_;
+
+    /// Leases with deadlines up to this will end, unless a renewal is found.
+    std::optional<Instant> overdue_at_;
+    actors::Timer grace_timer_;
+};
+
+}  // namespace numberhub::zone
