@@ -31,7 +31,11 @@ struct Drawn {
 };
 
 /// How far a walk over the cooling numbers has come.
-struct CoolingCursor {};
+struct CoolingCursor {
+    Number next = 0;
+};
+
+struct HubState;
 
 /// The pools of one zone, and who holds which of their numbers. For one thread at a time.
 class NumberPoolHub {
@@ -74,7 +78,7 @@ public:
     /// Counts one change, even if it had no steps, and returns its seq.
     Seq commit();
     /// Undoes every draw, claim and bind since the last commit, down to cooldowns, the places of
-    /// selectors and the state of the random source.
+    /// selectors and the state of the random source. Their numbers must still be held.
     void roll_back();
 
     // Look-ups.
@@ -82,9 +86,10 @@ public:
     [[nodiscard]] Seq seq() const;
     [[nodiscard]] std::optional<Holding> find(const Key& key) const;
     [[nodiscard]] std::optional<Holding> find(Number number) const;
-    [[nodiscard]] std::optional<Cooling> find_cooling(Number number, Instant now);
+    [[nodiscard]] std::optional<Cooling> find_cooling(Number number, Instant now) const;
     /// Visits matches from `first` upwards until `visit` returns false. The cost follows the
-    /// matches of the narrowest condition, not the size of the zone.
+    /// matches of the narrowest of pool, tag and holder (but for `nobody`), not the size of the
+    /// zone. Without tag and holder, an age also skips the stretches that have nothing so old.
     void select(const Filter& filter, Number first,
                 const std::function<bool(const Holding&)>& visit) const;
     [[nodiscard]] std::uint64_t held() const;
@@ -119,9 +124,10 @@ public:
 
     /// Frees what has cooled. Draws do so too; calling this now and then spreads the work.
     void thaw(Instant now);
-    /// When the next cooldown ends: anywhere, or among the numbers that a draw for `pool` could get.
-    [[nodiscard]] std::optional<Instant> next_thaw();
-    [[nodiscard]] std::optional<Instant> next_thaw(PoolId pool);
+    /// When the next cooldown ends: anywhere, or among the numbers that a draw for `pool` could
+    /// get.
+    [[nodiscard]] std::optional<Instant> next_thaw() const;
+    [[nodiscard]] std::optional<Instant> next_thaw(PoolId pool) const;
     /// Time that passed while the hub was stopped. It adds to ages, but ends no cooldown.
     void set_downtime(Milliseconds downtime);
     /// `now` plus the downtime, in whole milliseconds since the clock's epoch.
@@ -131,7 +137,7 @@ public:
 
     /// The last number that the pool's selector drew, if it goes on from there.
     [[nodiscard]] std::optional<Number> place(PoolId pool) const;
-    /// Starts a walk over the numbers that are cooling now. set_layout() ends it.
+    /// Starts a walk upwards over the cooling numbers. The hub may change between its pieces.
     [[nodiscard]] CoolingCursor cooling_cursor() const;
     /// Visits about `limit` more of those that still cool, and returns whether any are left.
     bool visit_cooling(CoolingCursor& cursor, std::size_t limit,
@@ -142,6 +148,12 @@ public:
     [[nodiscard]] Pool& pool(PoolId pool);
     /// Every request that takes numbers from a pool or gives them back then goes through `access`.
     void set_access(PoolAccess* access);
+
+private:
+    friend class Restorer;
+    explicit NumberPoolHub(std::unique_ptr<HubState> state);
+
+    std::unique_ptr<HubState> state_;
 };
 
 }  // namespace numberpool

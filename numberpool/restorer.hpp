@@ -32,6 +32,10 @@ public:
     /// Cooldowns that had not ended at `now` start afresh, or go on if more than that is left.
     /// Throws std::runtime_error if a held number is outside the layout.
     [[nodiscard]] NumberPoolHub finish(std::uint64_t seed, Seq seq, Instant now) &&;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace numberpool

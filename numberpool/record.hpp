@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "numberpool/number.hpp"
+#include "numberpool/slab.hpp"
+
+namespace numberpool {
+
+/// All that is known of one held number. A hub may have millions, so it is packed into 40 bytes.
+class Record {
+public:
+    Record() = default;
+    Record(Record&& other) noexcept
+        : number(other.number),
+          tag(other.tag),
+          key_(other.key_),
+          since_(other.since_),
+          stamp_high_(other.stamp_high_),
+          stamp_low_(other.stamp_low_),
+          holder_(other.holder_),
+          key_size_(other.key_size_) {
+        other.key_size_ = 0;
+    }
+    Record& operator=(Record&&) = delete;
+    ~Record() { clear_object(); }
+
+    [[nodiscard]] std::string_view object() const {
+        return {key_size_ > inline_bytes ? key_.on_heap : key_.in_place.data(), key_size_};
+    }
+    [[nodiscard]] bool has_object() const { return key_size_ != 0; }
+    [[nodiscard]] Holder holder() const { return Holder{holder_}; }
+    [[nodiscard]] Seq since() const { return since_; }
+    [[nodiscard]] Milliseconds stamp() const {
+        return Milliseconds{std::uint64_t{stamp_high_} << 32U | stamp_low_};
+    }
+
+    /// Requires that it has none, and at most max_key_bytes.
+    void set_object(std::string_view object) {
+        char* bytes = key_.in_place.data();
+        if (object.size() > inline_bytes) {
+            bytes = key_.on_heap = new char[object.size()];
+        }
+        std::copy(object.begin(), object.end(), bytes);
+        key_size_ = object.size();
+    }
+
+    void clear_object() {
+        if (key_size_ > inline_bytes) {
+            delete[] key_.on_heap;
+        }
+        key_size_ = 0;
+    }
+
+    /// A seq has 53 bits, and a stamp 43, which last for 278 years.
+    void set_holder(Holder holder, Seq since, Milliseconds stamp) {
+        const auto ticks = static_cast<std::uint64_t>(
+            std::clamp(stamp, Milliseconds{0}, Milliseconds{(std::int64_t{1} << 43U) - 1}).count());
+        holder_ = static_cast<std::uint32_t>(holder);
+        since_ = since;
+        stamp_high_ = ticks >> 32U;
+        stamp_low_ = static_cast<std::uint32_t>(ticks);
+    }
+
+    Number number = 0;
+    Slot tag = no_slot;
+
+private:
+    static constexpr std::uint32_t inline_bytes = 16;
+
+    union {
+        std::array<char, inline_bytes> in_place;
+        char* on_heap;
+    } key_{};
+    std::uint64_t since_ : 53 = 0;
+    std::uint64_t stamp_high_ : 11 = 0;
+    std::uint32_t stamp_low_ = 0;
+    std::uint32_t holder_ : 23 = 0;
+    std::uint32_t key_size_ : 9 = 0;
+};
+
+static_assert(sizeof(Record) <= 40);
+
+}  // namespace numberpool

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "numberpool/holding.hpp"
+#include "numberpool/key_index.hpp"
+#include "numberpool/number_set.hpp"
+#include "numberpool/record.hpp"
+#include "numberpool/slot_map.hpp"
+
+namespace numberpool {
+
+/// The held numbers, found by number, object, holder, tag or age. It knows nothing of pools.
+/// A change that names a number which is not held throws std::logic_error.
+class Registry {
+public:
+    [[nodiscard]] const Record* find(Number number) const { return record_at(slots_.find(number)); }
+    [[nodiscard]] const Record* find(const Key& key) const;
+    [[nodiscard]] Holding describe(const Record& record) const;
+    [[nodiscard]] std::uint64_t size() const { return slots_.size(); }
+    [[nodiscard]] std::uint64_t count_of(Holder holder) const;
+    /// Requires a holder other than `nobody`.
+    [[nodiscard]] std::uint64_t count_of(Holder holder, std::span<const Range> ranges) const;
+
+    /// Visits the matches in `range`, and returns false if `visit` did. It ignores `filter.pool`.
+    bool select(const Filter& filter, Range range,
+                const std::function<bool(const Holding&)>& visit) const;
+
+    /// Requires that neither number nor key is there yet.
+    void add(Number number, const Key& key, const Terms& terms, Seq since, Milliseconds stamp);
+    /// Returns whether the number had an object.
+    bool remove(Number number);
+    /// An empty key or tag takes the number's away.
+    void set_object(Number number, const Key& key);
+    void set_tag(Number number, std::string_view tag);
+    void transfer(Number number, Holder to, Seq since, Milliseconds stamp);
+
+private:
+    /// Lives while a number has it.
+    struct Tag {
+        std::string text;
+        NumberSet numbers;
+        Slot next_vacant = no_slot;
+    };
+
+    [[nodiscard]] const Record* record_at(Slot slot) const {
+        return slot == no_slot ? nullptr : &records_[slot];
+    }
+    [[nodiscard]] Slot slot_of(Number number) const;
+    [[nodiscard]] Slot find_tag(const Key& tag) const;
+    [[nodiscard]] const NumberSet& numbers_of(Holder holder) const;
+
+    void attach_object(Slot slot, Record& record, const Key& key);
+    void detach_object(Slot slot, Record& record);
+    void attach_tag(Record& record, std::string_view text);
+    void detach_tag(Record& record);
+    void attach_holder(Record& record, Holder holder, Seq since, Milliseconds stamp);
+    void detach_holder(const Record& record);
+
+    Slab<Record, &Record::number> records_;
+    SlotMap<Milliseconds> slots_;
+    KeyIndex objects_;
+    Slab<Tag, &Tag::next_vacant> tags_;
+    KeyIndex tag_index_;
+    /// Has no entry for `nobody`, and no empty set.
+    boost::unordered_flat_map<Holder, NumberSet> holders_;
+    std::uint64_t with_holder_ = 0;
+};
+
+}  // namespace numberpool
