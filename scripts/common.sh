@@ -10,12 +10,12 @@ server_packages=(
 )
 if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
     # Debian 12's default Boost is too old.
-    server_packages+=(libboost1.81-dev)
+    server_packages+=(libboost1.81-dev libboost-url1.81-dev)
 else
-    server_packages+=(libboost-dev)
+    server_packages+=(libboost-dev libboost-url-dev)
 fi
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-test_packages=("${server_packages[@]}" doctest-dev libfaketime python3 python3-websockets)
+test_packages=("${server_packages[@]}" curl doctest-dev libfaketime python3 python3-websockets)
 
 fail() {
     echo "$(basename "$0"): $*" >&2

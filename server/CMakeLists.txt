@@ -1,1 +1,11 @@
-numberhub_library(server PUBLIC numberhub::http PRIVATE tomlplusplus::tomlplusplus CLI11::CLI11 PkgConfig::Prometheus PkgConfig::RapidJSON spdlog::spdlog)
+numberhub_library(server
+  PUBLIC numberhub::http
+  PRIVATE tomlplusplus::tomlplusplus PkgConfig::Prometheus PkgConfig::RapidJSON spdlog::spdlog)
+
+add_executable(numberhub main.cpp)
+target_link_libraries(numberhub PRIVATE numberhub::server CLI11::CLI11)
+set_source_files_properties(main.cpp serve.cpp server.cpp PROPERTIES
+  COMPILE_DEFINITIONS NUMBERHUB_VERSION="${PROJECT_VERSION}")
+
+include(GNUInstallDirs)
+install(TARGETS numberhub)

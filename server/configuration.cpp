@@ -1,0 +1,301 @@
+#include "server/configuration.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <boost/asio/ip/address.hpp>
+#include <charconv>
+#include <set>
+
+#include "server/setting_files.hpp"
+#include "zone/setting_reader.hpp"
+
+namespace numberhub::server {
+namespace {
+
+using zone::in_quotes;
+using zone::Setting;
+using zone::SettingError;
+using zone::SettingReader;
+
+constexpr std::uint64_t max_threads = 256;
+constexpr std::uint64_t day_ms = 86'400'000;
+constexpr std::array<std::string_view, 4> log_levels{"debug", "info", "warning", "error"};
+
+/// Calls `visit(key, value, min, max)` for each key of [limits].
+template <typename AnyConfiguration, typename Visit>
+void for_each_limit(AnyConfiguration& configuration, const Visit& visit) {
+    constexpr std::uint64_t million = 1'000'000;
+    constexpr std::uint64_t gibibyte = 1U << 30U;
+    auto& transport = configuration.http.limits;
+    auto& zones = configuration.zones.limits;
+    visit("message_bytes", transport.message_bytes, 256, gibibyte);
+    visit("items", transport.items, 1, million);
+    visit("nesting", transport.nesting, 4, 128);
+    visit("connections", transport.connections, 1, million);
+    visit("watcher_backlog_bytes", transport.watcher_backlog_bytes, 1024, gibibyte);
+    visit("request_timeout_ms", transport.request_timeout, 100, day_ms);
+    visit("idle_timeout_ms", transport.idle_timeout, 100, day_ms);
+    visit("zones", zones.zones, 1, million);
+    visit("pools", zones.pools, 1, 10'000);
+    visit("leases", zones.leases, 1, million);
+    visit("waiters", zones.waiters, 0, million);
+    visit("watchers", zones.watchers, 0, million);
+    visit("history_bytes", zones.history_bytes, 0, gibibyte);
+}
+
+void read_limits(Configuration& configuration, const SettingReader& table) {
+    std::vector<std::string_view> keys;
+    for_each_limit(configuration, [&](std::string_view key, auto&&...) { keys.push_back(key); });
+    for (const auto& field : table.entries(keys)) {
+        for_each_limit(configuration, [&]<typename Value>(std::string_view key, Value& value,
+                                                          std::uint64_t min, std::uint64_t max) {
+            if (key == field.key()) {
+                value = static_cast<Value>(field.integer(min, max));
+            }
+        });
+    }
+    configuration.zones.limits.items = configuration.http.limits.items;
+}
+
+template <typename Integer>
+std::optional<Integer> parse_decimal(std::string_view text) {
+    Integer value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size()) {
+        return std::nullopt;
+    }
+    return value;
+}
+
+bool is_loopback(const std::string& host) {
+    boost::system::error_code error;
+    const auto address = boost::asio::ip::make_address(host, error);
+    return error ? host == "localhost" : address.is_loopback();
+}
+
+void read_listen(http::Options& options, const SettingReader& field) {
+    const std::string& text = field.text();
+    const auto colon = text.rfind(':');
+    const auto port = parse_decimal<std::uint16_t>(text.substr(colon + 1));
+    if (colon == std::string::npos || colon == 0 || !port) {
+        field.fail(fmt::format("must be HOST:PORT, as in 127.0.0.1:7400 or [::1]:7400, not {}",
+                               in_quotes(text)));
+    }
+    const bool has_brackets = text.front() == '[' && text[colon - 1] == ']';
+    options.host = has_brackets ? text.substr(1, colon - 2) : text.substr(0, colon);
+    options.port = *port;
+    if (!is_loopback(options.host)) {
+        field.fail(
+            fmt::format("{} is not a loopback address, and this version has no tokens to keep "
+                        "strangers out; use 127.0.0.1, [::1] or localhost",
+                        in_quotes(options.host)));
+    }
+}
+
+std::string read_origin(const SettingReader& item) {
+    const std::string& origin = item.text();
+    const auto scheme_end = origin.find("://");
+    if (scheme_end == std::string::npos || origin.ends_with("://") ||
+        origin.find_first_of("/* ", scheme_end + 3) != std::string::npos) {
+        item.fail(fmt::format(
+            "{} is not an origin such as \"https://example.com:8443\", with no path or wildcard",
+            in_quotes(origin)));
+    }
+    return origin;
+}
+
+/// A relative `data` is taken from `folder`.
+void read_server_field(Configuration& configuration, const SettingReader& field,
+                       const std::filesystem::path& folder) {
+    if (field.key() == "listen") {
+        read_listen(configuration.http, field);
+    } else if (field.key() == "data") {
+        if (field.text().empty() || field.text().find('\0') != std::string::npos) {
+            field.fail("must name a folder");
+        }
+        configuration.data = folder / field.text();
+    } else if (field.key() == "threads") {
+        configuration.threads = field.integer(1, max_threads);
+    } else if (field.key() == "log_level") {
+        configuration.log_level = log_levels.at(field.choice<std::size_t>(log_levels));
+    } else if (field.key() == "snapshot_bytes") {
+        configuration.zones.snapshot_bytes = field.integer(1024, std::uint64_t{1} << 40U);
+    } else if (field.key() == "shutdown_delay_ms") {
+        configuration.shutdown_delay = std::chrono::milliseconds(field.integer(0, day_ms));
+    } else if (field.key() == "shutdown_timeout_ms") {
+        configuration.shutdown_timeout = std::chrono::milliseconds(field.integer(100, day_ms));
+    } else {
+        for (const auto& item : field.items()) {
+            configuration.http.allowed_origins.push_back(read_origin(item));
+        }
+    }
+}
+
+/// Ignoring these would leave a server open that its operator believes to be guarded.
+void refuse_unsupported(const SettingReader& table,
+                        const std::map<std::string_view, std::string_view>& features) {
+    for (const auto& field : table.entries()) {
+        if (const auto feature = features.find(field.key()); feature != features.end()) {
+            field.fail(fmt::format("this version does not support {}", feature->second));
+        }
+    }
+}
+
+void read_server(Configuration& configuration, const SettingReader& table,
+                 const Arguments& arguments) {
+    refuse_unsupported(table,
+                       {{"tls_cert", "TLS"}, {"tls_key", "TLS"}, {"postgres", "PostgreSQL"}});
+    const auto folder = std::filesystem::path(*arguments.config).parent_path();
+    for (const auto& field :
+         table.entries({"listen", "data", "threads", "log_level", "snapshot_bytes",
+                        "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins"})) {
+        // An address that is not used need not be loopback.
+        if (field.key() != "listen" || !arguments.listen) {
+            read_server_field(configuration, field, folder);
+        }
+    }
+}
+
+std::vector<SettingReader> named_tables(const SettingReader& table) {
+    auto entries = table.entries();
+    for (const auto& entry : entries) {
+        if (!zone::is_name(entry.key())) {
+            entry.fail(fmt::format("a name must be {}", zone::name_rule));
+        }
+    }
+    return entries;
+}
+
+/// Runs `read`, and makes its error say which zone or template is meant.
+template <typename Read>
+zone::ZoneLayout read_layout(const SettingReader& table, const zone::Limits& limits,
+                             const Read& read) {
+    zone::ZoneLayout layout;
+    try {
+        layout = read();
+    } catch (const SettingError& error) {
+        throw SettingError(error.line() != 0 ? error.line() : table.line(),
+                           fmt::format("[{}] {}", table.path(), error.what()));
+    }
+    if (layout.numbers.pools.size() - 1 + layout.groups.size() > limits.pools) {
+        table.fail(fmt::format("has more than limits.pools = {} pools and groups", limits.pools));
+    }
+    return layout;
+}
+
+void read_catalogue(Configuration& configuration, const std::vector<SettingReader>& templates,
+                    const std::vector<SettingReader>& zones) {
+    zone::Catalogue& catalogue = configuration.catalogue;
+    const zone::Limits& limits = configuration.zones.limits;
+    for (const auto& table : templates) {
+        catalogue.templates.emplace(table.key(), table.setting());
+    }
+    std::set<std::string_view> used;
+    for (const auto& table : zones) {
+        if (catalogue.zones.size() == limits.zones) {
+            table.fail(fmt::format("there are more than limits.zones = {} zones", limits.zones));
+        }
+        catalogue.zones.emplace(table.key(), read_layout(table, limits, [&] {
+                                    return zone::read_zone(table.setting(), catalogue.templates);
+                                }));
+        for (const auto& field : table.entries()) {
+            if (field.key() == "template") {
+                used.insert(field.text());
+            }
+        }
+    }
+    // A template that zones complete need not be whole by itself.
+    for (const auto& table : templates) {
+        if (!used.contains(table.key())) {
+            read_layout(table, limits, [&] {
+                return layout_of_template(std::string(table.key()), catalogue.templates);
+            });
+        }
+    }
+}
+
+void read_file(Configuration& configuration, const Arguments& arguments) {
+    const Setting document = read_toml_file(*arguments.config);
+    const SettingReader root(document);
+    refuse_unsupported(root, {{"tokens", "tokens, and serves loopback addresses only"}});
+    std::vector<SettingReader> templates;
+    std::vector<SettingReader> zones;
+    for (const auto& table : root.entries({"server", "limits", "templates", "zones"})) {
+        if (table.key() == "server") {
+            read_server(configuration, table, arguments);
+        } else if (table.key() == "limits") {
+            read_limits(configuration, table);
+        } else {
+            (table.key() == "zones" ? zones : templates) = named_tables(table);
+        }
+    }
+    read_catalogue(configuration, templates, zones);
+}
+
+void apply_arguments(Configuration& configuration, const Arguments& arguments) {
+    const auto apply = [&](std::string_view key, const char* source, const Setting& value) {
+        read_server_field(configuration, SettingReader(value, source, key), {});
+    };
+    if (arguments.listen) {
+        apply("listen", "--listen or NUMBERHUB_LISTEN", {*arguments.listen});
+    }
+    if (arguments.data) {
+        apply("data", "--data or NUMBERHUB_DATA", {*arguments.data});
+    }
+    if (arguments.threads) {
+        const auto count = parse_decimal<std::int64_t>(*arguments.threads);
+        apply("threads", "--threads or NUMBERHUB_THREADS",
+              count ? Setting{*count} : Setting{*arguments.threads});
+    }
+    if (arguments.log_level) {
+        apply("log_level", "--log-level or NUMBERHUB_LOG_LEVEL", {*arguments.log_level});
+    }
+}
+
+std::map<std::string, std::string> settings_as_text(const Configuration& configuration) {
+    const http::Options& http = configuration.http;
+    std::map<std::string, std::string> texts{
+        {"server.listen", fmt::format("{}:{}", http.host, http.port)},
+        {"server.data", configuration.data.string()},
+        {"server.threads", fmt::to_string(configuration.threads)},
+        {"server.log_level", configuration.log_level},
+        {"server.snapshot_bytes", fmt::to_string(configuration.zones.snapshot_bytes)},
+        {"server.shutdown_delay_ms", fmt::to_string(configuration.shutdown_delay)},
+        {"server.shutdown_timeout_ms", fmt::to_string(configuration.shutdown_timeout)},
+        {"server.allowed_origins", fmt::to_string(fmt::join(http.allowed_origins, " "))}};
+    for_each_limit(configuration, [&]<typename Value>(const std::string& key, const Value& value,
+                                                      auto... /*bounds*/) {
+        texts["limits." + key] = fmt::to_string(value);
+    });
+    return texts;
+}
+
+}  // namespace
+
+Configuration load_configuration(const Arguments& arguments) {
+    Configuration configuration;
+    if (arguments.config) {
+        naming_file(*arguments.config, [&] { read_file(configuration, arguments); });
+    }
+    apply_arguments(configuration, arguments);
+    return configuration;
+}
+
+zone::ZoneLayout layout_of_template(const std::string& name, const zone::Templates& templates) {
+    return zone::read_zone({Setting::Table{{"template", {name}}}}, templates);
+}
+
+std::vector<std::string> changed_settings(const Configuration& before, const Configuration& after) {
+    const auto earlier = settings_as_text(before);
+    std::vector<std::string> changed;
+    for (const auto& [key, text] : settings_as_text(after)) {
+        if (text != earlier.at(key)) {
+            changed.push_back(key);
+        }
+    }
+    return changed;
+}
+
+}  // namespace numberhub::server

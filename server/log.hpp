@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace actors {
+class EventStream;
+}
+
+namespace numberhub::server {
+
+/// Sends spdlog's default logger to standard error, each event as exactly one line.
+void start_log(const std::string& level);
+
+/// Logs the actor system's log events, and its dead letters at the level `debug`.
+void log_events(actors::EventStream& events);
+
+}  // namespace numberhub::server

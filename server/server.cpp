@@ -1,0 +1,191 @@
+#include "server/server.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <optional>
+#include <vector>
+
+#include "actors/io_dispatcher.hpp"
+#include "actors/system.hpp"
+#include "http/listener.hpp"
+#include "server/log.hpp"
+#include "server/metrics.hpp"
+#include "storage/group_committer.hpp"
+#include "storage/sqlite_journal.hpp"
+
+namespace numberhub::server {
+namespace {
+
+using PhaseDone = actors::CoordinatedShutdown::Done;
+
+constexpr std::size_t disk_worker_count = 2;
+
+/// Calls `begin` with a callback, and waits for what the callback is given.
+template <typename Result, typename Begin>
+Result wait_for(const Begin& begin) {
+    const auto promise = std::make_shared<std::promise<Result>>();
+    auto future = promise->get_future();
+    begin([promise](Result result) { promise->set_value(std::move(result)); });
+    return future.get();
+}
+
+template <typename Begin>
+void succeed(const Begin& begin) {
+    if (const auto failure = wait_for<std::optional<std::string>>(begin)) {
+        throw std::runtime_error(*failure);
+    }
+}
+
+actors::SystemSettings system_settings(const Configuration& configuration) {
+    actors::SystemSettings settings;
+    for (const auto phase : actors::shutdown_phases) {
+        settings.shutdown[std::string(phase)].timeout = configuration.shutdown_timeout;
+    }
+    *settings.shutdown["before-service-unbind"].timeout += configuration.shutdown_delay;
+    return settings;
+}
+
+std::vector<actors::Dispatcher*> dispatchers_of(std::vector<actors::ThreadDispatcher>& threads) {
+    std::vector<actors::Dispatcher*> dispatchers;
+    dispatchers.reserve(threads.size());
+    for (auto& thread : threads) {
+        dispatchers.push_back(&thread);
+    }
+    return dispatchers;
+}
+
+}  // namespace
+
+class Server::Parts {
+    friend class Server;
+
+public:
+    explicit Parts(const Configuration& configuration)
+        : host_(configuration.http.host),
+          journal_(storage::open_sqlite_journal(configuration.data)),
+          threads_(configuration.threads),
+          disk_workers_(disk_worker_count),
+          system_(threads_.front(), system_settings(configuration)),
+          metrics_(metric_sources()),
+          committer_(*journal_, [this](auto duration) { metrics_.record_commit(duration); }),
+          service_({system_, dispatchers_of(threads_), dispatchers_of(disk_workers_), *journal_,
+                    committer_},
+                   configuration.zones) {
+        log_events(system_.events());
+    }
+
+    Parts(const Parts&) = delete;
+    Parts& operator=(const Parts&) = delete;
+
+    ~Parts() {
+        monitor_.stop();
+        std::ranges::for_each(disk_workers_, &actors::ThreadDispatcher::stop);
+        std::ranges::for_each(threads_, &actors::ThreadDispatcher::stop);
+        committer_.close();
+    }
+
+private:
+    MetricSources metric_sources() {
+        return {.traffic = [this](auto done) { listener_->count_traffic(std::move(done)); },
+                .zones = [this](auto done) { service_.survey(std::move(done)); },
+                .system = system_,
+                .workers = monitor_};
+    }
+
+    void bind(http::Options options) {
+        std::vector<boost::asio::io_context*> contexts;
+        contexts.reserve(threads_.size());
+        for (auto& thread : threads_) {
+            contexts.push_back(&thread.io());
+        }
+        options.version = NUMBERHUB_VERSION;
+        listener_.emplace(
+            contexts, service_, std::move(options),
+            http::Probes{.is_ready = [this] { return is_open_ && service_.is_ready(); },
+                         .metrics = [this](auto done) { metrics_.scrape(std::move(done)); },
+                         .system = system_,
+                         .workers = monitor_});
+    }
+
+    void plan_shutdown(std::chrono::milliseconds delay, std::function<void()> on_stopping) {
+        auto& shutdown = system_.shutdown();
+        shutdown.add_task("before-service-unbind", "fail /readyz",
+                          [this, delay, tell = std::move(on_stopping)](const PhaseDone& done) {
+                              const bool was_open = is_open_.exchange(false);
+                              tell();
+                              const auto notice = was_open ? delay : delay.zero();
+                              system_.dispatcher().scheduler().after(notice, done).detach();
+                          });
+        shutdown.add_task("service-unbind", "close the port",
+                          [this](const PhaseDone& done) { listener_->stop_accepting(done); });
+        shutdown.add_task("service-requests-done", "answer and close the connections",
+                          [this](const PhaseDone& done) {
+                              service_.end_waits([this, done] { listener_->drain(done); });
+                          });
+        shutdown.add_task("service-stop", "close the zones",
+                          [this](const PhaseDone& done) { service_.close(done); });
+        shutdown.add_task("before-actor-system-terminate", "end the last commit",
+                          [this](const PhaseDone& done) {
+                              disk_workers_.front().post([this, done] {
+                                  committer_.close();
+                                  is_committed_ = true;
+                                  done();
+                              });
+                          });
+    }
+
+    std::string host_;
+    std::atomic<bool> is_open_ = false;
+    std::atomic<bool> is_committed_ = false;
+
+    std::unique_ptr<storage::Journal> journal_;
+    std::vector<actors::ThreadDispatcher> threads_;
+    std::vector<actors::ThreadDispatcher> disk_workers_;
+    /// Writes metrics and the actor tree, which must show even while the disk hangs.
+    actors::ThreadDispatcher monitor_;
+    actors::System system_;
+    Metrics metrics_;
+    storage::GroupCommitter committer_;
+    zone::Service service_;
+    std::optional<http::Listener> listener_;
+};
+
+Server::Server(const Configuration& configuration, std::function<void()> on_stopping)
+    : parts_(std::make_unique<Parts>(configuration)) {
+    parts_->bind(configuration.http);
+    parts_->plan_shutdown(configuration.shutdown_delay, std::move(on_stopping));
+}
+
+Server::~Server() {
+    (void)stop(actors::shutdown_reason::system_terminate);
+}
+
+void Server::load_zones() {
+    succeed([&](auto done) { parts_->service_.start(std::move(done)); });
+}
+
+void Server::configure(zone::Catalogue catalogue) {
+    succeed([&](auto done) { parts_->service_.configure(std::move(catalogue), std::move(done)); });
+}
+
+void Server::ensure_zone(std::string name) {
+    succeed([&](auto done) { parts_->service_.ensure_zone(std::move(name), std::move(done)); });
+}
+
+std::string Server::open() {
+    parts_->is_open_ = true;
+    parts_->listener_->start();
+    const std::string& host = parts_->host_;
+    return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']',
+                       parts_->listener_->port());
+}
+
+bool Server::stop(std::string_view reason) {
+    wait_for<bool>([&](auto done) { parts_->system_.shutdown().run(reason, std::move(done)); });
+    return parts_->is_committed_;
+}
+
+}  // namespace numberhub::server
