@@ -1,6 +1,7 @@
 #include "zone/change.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "numberpool/restorer.hpp"
 
@@ -42,46 +43,39 @@ void Change::bind(Number reserved, const Key& key) {
 }
 
 void Change::release(const Holding& holding) {
-    const Lease* loser = record_giver(holding.holder);
-    writer_.step(Step::released, holding.number, holding.object);
-    if (loser != nullptr) {
-        zone_.numbers().quarantine({&holding.number, 1}, loser->owner,
-                                   std::max(loser->believed_until(), zone_.state.now));
+    const Lease* lease = record_giver(holding.holder);
+    const Instant until = record_release(lease, holding);
+    if (until != Instant{}) {
+        zone_.numbers().quarantine({&holding.number, 1}, lease->owner, until);
     } else {
         zone_.numbers().release(holding.number, zone_.state.now);
     }
-    is_empty_ = false;
-    zone_.has_released = true;
 }
 
 std::size_t Change::release_all(const Lease& lease, bool only_reserved) {
-    const Lease* loser = record_giver(lease.holder);
-    std::vector<Number> numbers;
+    record_giver(lease.holder);
+    std::vector<Number> given_up;
+    std::vector<Number> in_doubt;
+    Instant latest;
     zone_.numbers().select({.holder = lease.holder}, 0, [&](const Holding& holding) {
         if (!only_reserved || holding.object.empty()) {
-            writer_.step(Step::released, holding.number, holding.object);
-            numbers.push_back(holding.number);
+            const Instant until = record_release(&lease, holding);
+            (until != Instant{} ? in_doubt : given_up).push_back(holding.number);
+            latest = std::max(latest, until);
         }
         return true;
     });
-    if (loser != nullptr) {
-        zone_.numbers().quarantine(numbers, lease.owner,
-                                   std::max(lease.believed_until(), zone_.state.now));
-    } else {
-        for (const Number number : numbers) {
-            zone_.numbers().release(number, zone_.state.now);
-        }
+    for (const Number number : given_up) {
+        zone_.numbers().release(number, zone_.state.now);
     }
-    is_empty_ = false;
-    zone_.has_released = true;
-    return numbers.size();
+    if (!in_doubt.empty()) {
+        zone_.numbers().quarantine(in_doubt, lease.owner, latest);
+    }
+    return given_up.size() + in_doubt.size();
 }
 
 void Change::transfer(const Holding& holding) {
-    if (holding.holder != giver_) {
-        giver_ = holding.holder;
-        writer_.giver(zone_.owner_name(giver_));
-    }
+    record_giver(holding.holder);
     record_taken(Step::transferred, holding.number, holding.object);
     zone_.numbers().transfer(holding.number, terms_.holder, zone_.state.now);
 }
@@ -189,19 +183,30 @@ void Change::record_taken(Step step, Number number, std::string_view object) {
 }
 
 const Lease* Change::record_giver(Holder holder) {
-    const bool has_consent = holder == terms_.holder || holder == Holder::nobody;
-    const Lease* loser = has_consent ? nullptr : zone_.state.leases.of_holder(holder);
-    if (holder != giver_) {
-        const bool had_consent = giver_ == terms_.holder || giver_ == Holder::nobody;
-        giver_ = holder;
+    if (holder != (giver_ != nullptr ? giver_->holder : Holder::nobody)) {
+        giver_ = zone_.state.leases.of_holder(holder);
         writer_.giver(zone_.owner_name(holder));
-        if (loser != nullptr) {
-            writer_.quarantine(std::max(loser->believed_until(), zone_.state.now));
-        } else if (!had_consent) {
-            writer_.quarantine({});
-        }
     }
-    return loser;
+    return giver_;
+}
+
+Instant Change::record_release(const Lease* lease, const Holding& holding) {
+    const Instant now = zone_.state.now;
+    Instant until;
+    if (lease != nullptr && lease->holder != terms_.holder) {
+        until = std::max(lease->believed_until(), now);
+    } else if (lease != nullptr && holding.since <= lease->inherited_until &&
+               lease->inherited_deadline > now) {
+        // The process that this lease took over from has not agreed.
+        until = lease->inherited_deadline;
+    }
+    if (std::exchange(quarantine_, until) != until) {
+        writer_.quarantine(until);
+    }
+    writer_.step(Step::released, holding.number, holding.object);
+    is_empty_ = false;
+    zone_.has_released = true;
+    return until;
 }
 
 }  // namespace numberhub::zone

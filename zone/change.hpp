@@ -20,7 +20,7 @@ public:
     numberpool::Result<PoolId> claim(Number number, const numberpool::Key& key);
     void bind(Number reserved, const numberpool::Key& key);
 
-    /// Releases a held number, into quarantine if it is another lease's.
+    /// Releases a held number, into quarantine if another process may still be using it.
     void release(const numberpool::Holding& holding);
     /// Releases a lease's numbers, or only those that have no object. Returns how many.
     std::size_t release_all(const Lease& lease, bool only_reserved);
@@ -48,13 +48,16 @@ public:
 
 private:
     void record_taken(Step step, Number number, std::string_view object);
-    /// Says whose numbers follow, and returns their lease if they go without its consent.
+    /// Says whose numbers follow, and returns their lease, if any.
     const Lease* record_giver(Holder holder);
+    /// Returns until when some process may go on using the number, or Instant{} if none may.
+    Instant record_release(const Lease* lease, const numberpool::Holding& holding);
 
     Zone& zone_;
     RecordWriter writer_;
     numberpool::Terms terms_;
-    Holder giver_ = Holder::nobody;
+    const Lease* giver_ = nullptr;
+    Instant quarantine_;
     bool is_empty_ = true;
     bool has_terms_ = false;
 };

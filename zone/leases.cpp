@@ -31,8 +31,13 @@ Holder Leases::unused_holder() {
 }
 
 const Lease& Leases::set(const LeaseRecord& record, Instant now) {
-    Lease fresh{record.holder, record.token,     std::string{record.owner},
-                record.ttl,    now + record.ttl, record.inherited_deadline};
+    Lease fresh{record.holder,
+                record.token,
+                std::string{record.owner},
+                record.ttl,
+                now + record.ttl,
+                record.inherited_deadline,
+                record.inherited_until};
     remove(record.holder);
     Lease& lease = by_holder_.emplace(record.holder, std::move(fresh)).first->second;
     by_token_.emplace(lease.token, &lease);

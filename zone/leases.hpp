@@ -22,11 +22,13 @@ struct Lease {
     Instant deadline;
     /// The deadline of the lease whose objects this one kept in a takeover.
     Instant inherited_deadline;
+    /// Those objects have a `since` up to this.
+    Seq inherited_until = 0;
 
     /// The last moment at which some process may believe that it holds this lease's numbers.
     [[nodiscard]] Instant believed_until() const { return std::max(deadline, inherited_deadline); }
     [[nodiscard]] LeaseRecord record() const {
-        return {holder, token, owner, ttl, inherited_deadline};
+        return {holder, token, owner, ttl, inherited_deadline, inherited_until};
     }
 };
 

@@ -24,6 +24,7 @@ const Lease& take_over(Zone& zone, const Lease& old, LeaseRecord record, Takeove
     record.holder = old.holder;
     if (takeover == Takeover::keep) {
         record.inherited_deadline = old.believed_until();
+        record.inherited_until = zone.state.seq;
     }
     Change change{zone};
     const auto released = change.release_all(old, takeover == Takeover::keep);

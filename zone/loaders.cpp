@@ -36,11 +36,14 @@ actors::Router<Load> spawn_loaders(const actors::ActorRef& parent,
                                    storage::Journal& journal, const Options& options) {
     const actors::ResizerSettings sizes{.upper_bound = static_cast<int>(workers.size()),
                                         .messages_per_resize = 2};
+    const actors::RouterConfig routing{.logic = "smallest-mailbox",
+                                       .resizer = std::make_shared<actors::PressureResizer>(sizes)};
+    actors::PoolOptions placing;
+    placing.routee.mailbox_capacity = loader_mailbox;
+    placing.dispatchers = workers;
     return actors::spawn_pool(
-        parent, "loaders",
-        {.logic = "smallest-mailbox", .resizer = std::make_shared<actors::PressureResizer>(sizes)},
-        [&journal, &options] { return std::make_unique<Loader>(journal, options); },
-        {.routee = {.mailbox_capacity = loader_mailbox}, .dispatchers = workers});
+        parent, "loaders", routing,
+        [&journal, &options] { return std::make_unique<Loader>(journal, options); }, placing);
 }
 
 }  // namespace numberhub::zone

@@ -181,7 +181,7 @@ private:
             case Record::lease_set:
                 return visitor_.lease_set({read_holder(reader_), reader_.integer(), reader_.text(),
                                            Milliseconds{reader_.difference()},
-                                           read_instant(reader_)});
+                                           read_instant(reader_), reader_.integer()});
             case Record::lease_ended: {
                 const auto holder = read_holder(reader_);
                 return visitor_.lease_ended(holder, reader_.text());
@@ -279,6 +279,7 @@ void RecordWriter::lease_set(const LeaseRecord& lease) {
     put_text(*bytes_, lease.owner);
     put_difference(*bytes_, lease.ttl.count());
     put_instant(*bytes_, lease.inherited_deadline);
+    put_integer(*bytes_, lease.inherited_until);
 }
 
 void RecordWriter::lease_ended(Holder holder, std::string_view owner) {

@@ -70,6 +70,7 @@ struct LeaseRecord {
     std::string_view owner;
     Milliseconds ttl{0};
     Instant inherited_deadline;
+    Seq inherited_until = 0;
 };
 
 /// Writes records to the end of a string.

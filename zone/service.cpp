@@ -181,15 +181,15 @@ Service::Service(const ServiceParts& parts, const Options& options)
             directory.host().commits.after_current([countdown] {});
         });
     };
+    const Environment environment{options, std::make_shared<Templates>(), &in.zone_count};
     for (actors::Dispatcher* thread : parts.threads) {
-        in.directories.emplace_back(
-            *thread, zones,
-            Host{.environment = {options, std::make_shared<Templates>(), &in.zone_count},
-                 .commits = {*thread, parts.committer},
-                 .loaders = loaders,
-                 .watchers = watchers,
-                 .troubled_zones = &in.troubled_zones,
-                 .after_every_thread = after_every_thread});
+        in.directories.emplace_back(*thread, zones,
+                                    Host{.environment = environment,
+                                         .commits = {*thread, parts.committer},
+                                         .loaders = loaders,
+                                         .watchers = watchers,
+                                         .troubled_zones = &in.troubled_zones,
+                                         .after_every_thread = after_every_thread});
     }
 }
 

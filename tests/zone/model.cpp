@@ -47,7 +47,8 @@ public:
 
 private:
     [[nodiscard]] std::optional<Number> held_number(const Item& item) const {
-        const auto number = item.number ? item.number : number_of(item.object);
+        const auto number =
+            item.number ? item.number : std::optional<std::int64_t>{number_of(item.object)};
         if (number && model.held.contains(checked(model, *number, named))) {
             return static_cast<Number>(*number);
         }
@@ -174,6 +175,7 @@ private:
             release(numbers_of(name, request.takeover == Takeover::keep), "");
             if (const auto& old = model.leases[name]; request.takeover == Takeover::keep) {
                 fresh.inherited_deadline = std::max(old.deadline, old.inherited_deadline);
+                fresh.inherited_until = model.seq;
             }
         }
         model.leases[name] = fresh;
@@ -343,17 +345,19 @@ const numberpool::PoolLayout& Model::pool(const std::string& name) const {
 }
 
 void Model::release(Number number, const std::string& by) {
-    const std::string owner = held.at(number).owner;
-    held.erase(number);
+    const Held holding = held.extract(number).mapped();
     const std::int64_t length = cooldown_of(number);
-    if (owner.empty() || owner == by) {
-        cooldowns[number] = {now + length, now + length};
+    cooldowns[number] = {now + length, now + length};
+    if (holding.owner.empty()) {
         return;
     }
-    const Lease& lease = leases.at(owner);
-    const std::int64_t end = std::max({now, lease.deadline, lease.inherited_deadline}) + length;
-    // An inherited deadline moves back with every restart.
-    cooldowns[number] = {end, lease.inherited_deadline > 0 ? now + longest_cooldown : end, owner};
+    const Lease& lease = leases.at(holding.owner);
+    const bool is_seized = holding.owner != by;
+    if (is_seized || (holding.since <= lease.inherited_until && now < lease.inherited_deadline)) {
+        const auto end =
+            std::max({now, is_seized ? lease.deadline : 0, lease.inherited_deadline}) + length;
+        cooldowns[number] = {end, end, holding.owner};
+    }
 }
 
 }  // namespace numberhub::zone::test

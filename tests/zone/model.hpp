@@ -48,6 +48,7 @@ struct Model {
         std::int64_t ttl = 0;
         std::int64_t deadline = 0;
         std::int64_t inherited_deadline = 0;
+        Seq inherited_until = 0;
     };
 
     ZoneLayout layout;
