@@ -82,6 +82,9 @@ void Directory::deliver(const std::shared_ptr<Inquiry>& inquiry) {
         return scatter_and_gather(inquiry);
     }
     for (const auto& [zone, resident] : residents_) {
+        if (!inquiry->request().scope->has(zone)) {
+            continue;
+        }
         Question question =
             question_of(inquiry, [inquiry, name = zone](actors::Answer<Reply> answer) {
                 inquiry->add(name, answer.value ? std::move(answer.value->outcome)
@@ -97,7 +100,9 @@ void Directory::scatter_and_gather(const std::shared_ptr<Inquiry>& inquiry) {
     std::vector<actors::Ref<HubMail>> hubs;
     hubs.reserve(residents_.size());
     for (const auto& [zone, resident] : residents_) {
-        hubs.push_back(resident.hub);
+        if (inquiry->request().scope->has(zone)) {
+            hubs.push_back(resident.hub);
+        }
     }
     const auto ask = [inquiry](actors::Reply<Entry> reply) {
         return question_of(inquiry, [to = std::move(reply)](actors::Answer<Reply> answer) mutable {

@@ -52,10 +52,12 @@ bool is_for_all_zones(const Request& request) {
 
 Inquiry::Inquiry(const Request& request, bool waits_for_disk, Done done)
     : object_(request.object),
+      scope_(request.scope != nullptr ? *request.scope : Scope{}),
       request_(request),
       waits_for_disk_(waits_for_disk),
       done_(std::move(done)) {
     request_.object = object_;
+    request_.scope = &scope_;
 }
 
 void Inquiry::add(std::string zone, Outcome outcome) {

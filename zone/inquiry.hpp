@@ -41,6 +41,7 @@ private:
 
     /// A `find` is answered before the last zone has read it, so it has its own copy.
     std::string object_;
+    Scope scope_;
     Request request_;
     bool waits_for_disk_;
     std::mutex mutex_;

@@ -28,6 +28,9 @@ struct Draft {
     ByName<SequenceLayout> sequences;
     /// Where each key was last given, by its path.
     ByName<std::uint32_t> lines;
+    /// When each pool was last given. Of two that overlap, the later is at fault.
+    ByName<std::size_t> turns;
+    std::size_t last_turn = 0;
 
     [[noreturn]] void fail(const std::string& path, std::string_view cause) const {
         const auto line = lines.find(path);
@@ -89,6 +92,7 @@ void add_pool(Draft& draft, const SettingReader& table) {
     if (pool.ranges.empty() && pool.name != generic_pool) {
         table.fail("needs ranges, with at least one pair [first, last]");
     }
+    draft.turns[pool.name] = ++draft.last_turn;
     draft.pools[std::string(table.key())] = std::move(pool);
 }
 
@@ -205,6 +209,8 @@ ZoneLayout finish(Draft draft) {
         }
         layout.numbers.pools.push_back(pool);
     }
+    std::ranges::stable_sort(layout.numbers.pools, {},
+                             [&](const PoolLayout& pool) { return draft.turns[pool.name]; });
     if (const auto fault = numberpool::find_fault(layout.numbers)) {
         draft.fail(
             fault->pool.empty() ? fault->key : fmt::format("pools.{}.{}", fault->pool, fault->key),

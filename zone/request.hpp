@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "zone/layout.hpp"
+#include "zone/scope.hpp"
 #include "zone/setting.hpp"
 
 namespace numberhub::zone {
@@ -96,6 +97,8 @@ struct Request {
     std::optional<std::uint64_t> wait_ms;
     std::optional<std::uint64_t> older_than_ms;
 
+    /// What `zones`, `find` and a sweep of all zones reach. Absent means every zone.
+    const Scope* scope = nullptr;
     /// The table of `create_zone` or `set_pool`. Absent means empty.
     const Setting* settings = nullptr;
     /// For `configure`. Absent asks for the default layout, unless the zone exists.

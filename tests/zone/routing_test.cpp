@@ -127,8 +127,12 @@ TEST_CASE("find and a sweep of every zone reach zones on all threads") {
         CHECK(rig.get<Entry>({.op = Op::find, .object = zone}).zone == zone);
     }
     CHECK(rig.get<Zones>({.op = Op::zones}).zones.size() == 7);
+    const Scope scope{{"p", "q*"}};
+    CHECK(rig.get<Zones>({.op = Op::zones, .scope = &scope}).zones.size() == 2);
+    CHECK(rig.error({.op = Op::find, .object = "r", .scope = &scope}) == Error::not_found);
+    CHECK(rig.get<Swept>({.op = Op::sweep, .zone = "*", .tag = "t", .scope = &scope}).released == 2);
     CHECK(rig.error({.op = Op::sweep, .zone = "*", .tag = "t", .if_seq = 1}) == Error::bad_request);
-    CHECK(rig.get<Swept>({.op = Op::sweep, .zone = "*", .tag = "t"}).released == 6);
+    CHECK(rig.get<Swept>({.op = Op::sweep, .zone = "*", .tag = "t"}).released == 4);
     CHECK(rig.error({.op = Op::find, .object = "p"}) == Error::not_found);
 }
 
