@@ -1,1 +1,4 @@
-numberhub_library(http PUBLIC numberhub::zone PRIVATE Boost::headers PkgConfig::RapidJSON spdlog::spdlog)
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+
+numberhub_library(http PUBLIC numberhub::zone PRIVATE numberhub::actors Boost::headers Boost::url
+                  PkgConfig::RapidJSON spdlog::spdlog)

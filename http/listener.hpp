@@ -39,9 +39,9 @@ public:
     /// Closes the port. Open connections go on.
     void stop_accepting(std::function<void()> done);
 
-    /// Takes no more requests, answers those that were taken (a waiting one with `unavailable`),
-    /// and closes every connection, WebSockets with "going away". A client that does not read its
-    /// replies is cut off after two seconds.
+    /// Takes no more requests, answers those that were taken, and closes every connection,
+    /// WebSockets with "going away". End the zones' waits first. A client that does not read its
+    /// replies is cut off two seconds after the last is ready.
     void drain(std::function<void()> done);
 
     void count_traffic(std::function<void(Traffic)> done);

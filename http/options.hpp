@@ -21,7 +21,7 @@ struct Limits {
     std::chrono::milliseconds request_timeout{30'000};
     /// How long a client may stay silent, or leave its replies unread. A silent WebSocket client is
     /// pinged half way.
-    std::chrono::milliseconds idle_timeout{120'000};
+    std::chrono::milliseconds idle_timeout{300'000};
 };
 
 struct Options {

@@ -2,20 +2,23 @@
 
 #include <functional>
 #include <string>
-#include <vector>
+
+namespace actors {
+class Dispatcher;
+class System;
+}  // namespace actors
 
 namespace numberhub::http {
 
-/// Takes the callback for its answer, which any thread may call, once.
-template <typename Answer>
-using Probe = std::function<void(std::function<void(Answer)>)>;
-
-/// What the listener shows of the rest of the server. They are called on any of its threads, and
-/// must not block.
+/// What the listener shows of the rest of the server. The functions are called on any of its
+/// threads, and must not block.
 struct Probes {
     std::function<bool()> is_ready;
-    /// In Prometheus's text format.
-    Probe<std::string> metrics;
+    /// Gives Prometheus's text format to the callback, once, on any thread.
+    std::function<void(std::function<void(std::string)>)> metrics;
+    /// Its tree and dead letters are read on `workers`, so that a large tree delays no request.
+    const actors::System& system;
+    actors::Dispatcher& workers;
 };
 
 }  // namespace numberhub::http

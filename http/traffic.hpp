@@ -20,10 +20,19 @@ struct Durations {
     std::array<std::uint64_t, bounds_seconds.size() + 1> counts{};
     double sum_seconds = 0;
 
-    void add(std::chrono::duration<double> duration, std::uint64_t times = 1) {
-        const auto bucket = std::ranges::lower_bound(bounds_seconds, duration.count());
-        counts[static_cast<std::size_t>(bucket - bounds_seconds.begin())] += times;
-        sum_seconds += duration.count() * static_cast<double>(times);
+    /// A duration with its bucket, which is found once for all the requests of a batch.
+    struct Sample {
+        explicit Sample(std::chrono::duration<double> duration)
+            : seconds(duration.count()),
+              bucket(static_cast<std::size_t>(std::ranges::lower_bound(bounds_seconds, seconds) -
+                                              bounds_seconds.begin())) {}
+        double seconds;
+        std::size_t bucket;
+    };
+
+    void add(Sample sample) {
+        ++counts[sample.bucket];
+        sum_seconds += sample.seconds;
     }
 
     void add(const Durations& other) {

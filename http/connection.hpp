@@ -1,0 +1,114 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "http/buffer.hpp"
+#include "http/exchange.hpp"
+#include "http/protocol.hpp"
+#include "http/socket.hpp"
+#include "http/station.hpp"
+#include "http/waits.hpp"
+
+namespace numberhub::http {
+
+/// Carries a client's requests to the zones and their replies back, in order. What one read brings
+/// travels as one exchange, and what is ready leaves in one write. While too much is unanswered or
+/// unwritten, it does not read.
+class Connection final : public zone::Caller,
+                         public Socket::Owner,
+                         public std::enable_shared_from_this<Connection> {
+public:
+    Connection(Station& its_station, std::unique_ptr<Socket> socket);
+
+    // For the station.
+    void start(std::unique_ptr<Protocol> protocol, Station::Seat seat);
+    void tick(std::chrono::milliseconds period);
+    void drain();
+    /// Lets go of all that belongs to the thread, which has stopped.
+    void abandon();
+    [[nodiscard]] bool is_websocket() const { return protocol_->is_websocket(); }
+
+    // For the protocol.
+    /// Takes effect when Protocol::read() returns.
+    void switch_to(std::unique_ptr<Protocol> protocol) { next_protocol_ = std::move(protocol); }
+    /// Takes no more requests, and closes when those that were taken are answered.
+    void finish();
+    void time_out();
+    void end_waits_and_watches();
+    /// Holds the exchange's replies until the session's earlier connection has been dismissed.
+    void join(std::string session, const std::shared_ptr<Exchange>& exchange);
+    [[nodiscard]] const std::string& session() const { return session_; }
+    [[nodiscard]] bool is_open() const { return state_ == State::open; }
+    [[nodiscard]] bool owes_replies() const { return !exchanges_.empty() || !waits.empty(); }
+    /// Writes as much of the output as the socket takes now.
+    void flush();
+
+    /// Does whatever can be done now. The caller must hold a reference to the connection.
+    void advance();
+
+    Station& station;
+    Buffer input;
+    Buffer output;
+    Waits waits;
+
+private:
+    enum class State : std::uint8_t {
+        open,
+        /// It answers what it has taken.
+        finishing,
+        /// Its last bytes are in the output.
+        leaving,
+        /// It waits for the client to close, because closing first could reset the connection and
+        /// destroy replies on their way.
+        lingering,
+        closed,
+        retired,
+    };
+
+    void on_read(bool has_bytes) override;
+    void on_writable() override;
+    void on_late_reply(std::string id, zone::Reply reply) override;
+    void on_event(const zone::Event& event) override;
+    void on_watch_lost(std::string_view zone) override;
+
+    void advance_soon();
+    [[nodiscard]] bool has_room() const;
+    void take_requests();
+    void read();
+    void write_replies();
+    /// Returns false if it had to stop at a request that waits.
+    bool write_replies_of(Exchange& exchange);
+    void wind_down();
+    void close();
+
+    std::unique_ptr<Socket> socket_;
+    std::unique_ptr<Protocol> protocol_;
+    std::unique_ptr<Protocol> next_protocol_;
+    Station::Seat seat_;
+    std::string session_;
+
+    /// Submitted and not yet written, oldest first, with their totals.
+    std::vector<std::shared_ptr<Exchange>> exchanges_;
+    std::size_t weight_ = 0;
+    std::size_t bytes_ = 0;
+
+    State state_ = State::open;
+    bool is_reading_ = false;
+    bool is_write_blocked_ = false;
+    bool is_advance_posted_ = false;
+    bool has_input_ended_ = false;
+    bool is_disconnected_ = false;
+
+    /// Whether it has read or written since the last tick.
+    bool was_busy_ = false;
+    /// For how long the client has sent nothing, has taken no output, and has not left.
+    std::chrono::milliseconds silence_{};
+    std::chrono::milliseconds blockage_{};
+    std::chrono::milliseconds farewell_{};
+};
+
+}  // namespace numberhub::http

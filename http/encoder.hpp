@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "http/buffer.hpp"
+#include "http/exchange.hpp"
+#include "zone/event.hpp"
+#include "zone/reply.hpp"
+
+namespace actors {
+class System;
+}
+
+namespace numberhub::http {
+
+// These write JSON objects.
+
+void write_reply(Buffer& out, const Id& id, const zone::Reply& reply);
+void write_greeting(Buffer& out, const Id& id, std::string_view version);
+void write_event(Buffer& out, const zone::Event& event);
+/// The last event of a watcher that fell too far behind.
+void write_watch_lost(Buffer& out, std::string_view zone);
+
+[[nodiscard]] std::string actors_page(const actors::System& system);
+[[nodiscard]] std::string dead_letters_page(const actors::System& system);
+
+/// In decimal.
+void write_integer(Buffer& out, std::uint64_t integer);
+
+}  // namespace numberhub::http

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "http/buffer.hpp"
+
+namespace numberhub::http {
+
+/// A client's socket. Nothing here blocks, and the callbacks never run inside a call.
+class Socket {
+public:
+    class Owner {
+    public:
+        virtual ~Owner() = default;
+        /// With false, the client will send no more.
+        virtual void on_read(bool has_bytes) = 0;
+        virtual void on_writable() = 0;
+    };
+
+    virtual ~Socket() = default;
+
+    /// Adds to `input`, which belongs to the owner, just before Owner::on_read().
+    virtual void read(Buffer& input, std::shared_ptr<Owner> owner) = 0;
+
+    /// How many of the bytes it took, or nothing if the connection is broken.
+    [[nodiscard]] virtual std::optional<std::size_t> write(std::string_view bytes) = 0;
+    virtual void await_writable(std::shared_ptr<Owner> owner) = 0;
+
+    virtual void end_output() = 0;
+    virtual void close() = 0;
+};
+
+}  // namespace numberhub::http

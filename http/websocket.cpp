@@ -1,0 +1,179 @@
+#include "http/websocket.hpp"
+
+#include <utility>
+#include <variant>
+
+#include "http/encoder.hpp"
+
+namespace numberhub::http {
+namespace {
+
+using zone::Op;
+
+constexpr std::uint16_t normal_closure = 1000;
+constexpr std::uint16_t going_away = 1001;
+constexpr std::uint16_t policy_violation = 1008;
+
+}  // namespace
+
+WebSocket::WebSocket(Connection& connection)
+    : connection_(connection),
+      options_(connection.station.commons.options),
+      draft_(connection.station.draft),
+      frames_(connection.station.context, connection.input, connection.output,
+              options_.limits.message_bytes),
+      farewell_{going_away, "going away"} {}
+
+Protocol::Progress WebSocket::read(const std::shared_ptr<Exchange>& exchange) {
+    while (connection_.is_open() && !exchange->is_full()) {
+        switch (frames_.read()) {
+            case Frames::Found::message: {
+                const std::size_t first = exchange->calls.size();
+                connection_.station.decoder.read_message(frames_.message(), *exchange);
+                prepare(exchange, first);
+                break;
+            }
+            case Frames::Found::too_large:
+                exchange->add_refusal(zone::Error::too_large, too_many_bytes(options_.limits));
+                break;
+            case Frames::Found::nothing:
+                return Progress::starved;
+            case Frames::Found::end:
+                leave({normal_closure, {}});
+                break;
+        }
+    }
+    return Progress::full;
+}
+
+void WebSocket::prepare(const std::shared_ptr<Exchange>& exchange, std::size_t first) {
+    for (std::size_t index = first; index < exchange->calls.size(); ++index) {
+        const zone::Call& call = exchange->calls[index];
+        const Operation* const operation = exchange->envelopes[index].operation;
+        if (operation != nullptr && operation->op == Op::watch) {
+            ++unanswered_watches_;
+        }
+        if (call.answered || operation == nullptr) {
+            continue;
+        }
+        if (!operation->op) {
+            greet(exchange, index);
+        } else if (operation->op == Op::cancel) {
+            connection_.waits.aim_cancel(*exchange, index);
+        } else if (call.request.wait_ms) {
+            connection_.waits.add(*exchange, index);
+        }
+    }
+}
+
+void WebSocket::greet(const std::shared_ptr<Exchange>& exchange, std::size_t index) {
+    zone::Call& call = exchange->calls[index];
+    const std::string_view session = exchange->envelopes[index].subject.text;
+    call.answered = true;
+    if (session.empty() || session == connection_.session()) {
+        return;
+    }
+    if (connection_.session().empty()) {
+        connection_.join(std::string(session), exchange);
+    } else {
+        call.reply.outcome = zone::Refusal{zone::Error::bad_request,
+                                           "this connection already has another 'session'"};
+    }
+}
+
+void WebSocket::write(const Envelope& envelope, const zone::Reply& reply) {
+    const Place place = envelope.place;
+    const Operation* const operation = envelope.operation;
+    if (place.in_array) {
+        draft_.append(place.is_first ? "[" : ",");
+    }
+    if (place.is_empty_array) {
+        draft_.append("[]");
+    } else if (operation != nullptr && !operation->op &&
+               std::holds_alternative<zone::Done>(reply.outcome)) {
+        write_greeting(draft_, envelope.id, options_.version);
+    } else {
+        write_reply(draft_, envelope.id, reply);
+    }
+    if (operation != nullptr && operation->op == Op::watch) {
+        --unanswered_watches_;
+    }
+    if (!place.is_last) {
+        return;
+    }
+    if (place.in_array) {
+        draft_.append("]");
+    }
+    send_draft();
+    if (held_bytes_ != 0 && unanswered_watches_ == 0) {
+        held_bytes_ = 0;
+        for (const std::string& event : std::exchange(held_events_, {})) {
+            frames_.write(event);
+        }
+    }
+}
+
+void WebSocket::send_draft() {
+    frames_.write(draft_.view());
+    draft_.clear();
+}
+
+void WebSocket::send_or_hold_draft() {
+    if (unanswered_watches_ == 0) {
+        return send_draft();
+    }
+    held_events_.emplace_back(draft_.view());
+    held_bytes_ += draft_.size();
+    draft_.clear();
+}
+
+void WebSocket::write_event(const zone::Event& event) {
+    const auto is_too_far_behind = [this] {
+        return connection_.output.size() + held_bytes_ > options_.limits.watcher_backlog_bytes;
+    };
+    if (is_too_far_behind()) {
+        connection_.flush();
+    }
+    if (is_too_far_behind()) {
+        return on_watch_lost(event.zone);
+    }
+    http::write_event(draft_, event);
+    send_or_hold_draft();
+}
+
+void WebSocket::on_watch_lost(std::string_view zone) {
+    ++connection_.station.watchers_dropped;
+    write_watch_lost(draft_, zone);
+    send_or_hold_draft();
+    leave({policy_violation, "fell too far behind its events"});
+}
+
+void WebSocket::on_superseded() {
+    leave({policy_violation, "a later connection has taken over the session"});
+    // At once, because its replies may be waiting for the disk.
+    say_goodbye();
+}
+
+void WebSocket::leave(Farewell farewell) {
+    farewell_ = farewell;
+    connection_.end_waits_and_watches();
+    connection_.finish();
+}
+
+void WebSocket::say_goodbye() {
+    frames_.close(farewell_.code, farewell_.reason);
+}
+
+void WebSocket::on_waiting(std::chrono::milliseconds silence, std::chrono::milliseconds /*tick*/) {
+    const auto limit = options_.limits.idle_timeout;
+    if (silence < limit / 2) {
+        is_pinged_ = false;
+    } else if (!std::exchange(is_pinged_, true)) {
+        frames_.ping();
+    } else if (silence >= limit) {
+        farewell_ = {going_away, "silent for too long"};
+        connection_.time_out();
+    }
+}
+
+}  // namespace numberhub::http

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "http/connection.hpp"
+#include "http/frames.hpp"
+#include "http/protocol.hpp"
+
+namespace numberhub::http {
+
+/// Requests, replies and events as WebSocket messages.
+class WebSocket final : public Protocol {
+public:
+    explicit WebSocket(Connection& connection);
+
+    /// Writes the response to an upgrade, and tells whether it was accepted.
+    [[nodiscard]] bool accept(const RequestHead& head) { return frames_.accept(head); }
+
+    [[nodiscard]] bool is_websocket() const override { return true; }
+    [[nodiscard]] Progress read(const std::shared_ptr<Exchange>& exchange) override;
+    void write(const Envelope& envelope, const zone::Reply& reply) override;
+    void on_waiting(std::chrono::milliseconds silence, std::chrono::milliseconds tick) override;
+    void trim() override { frames_.trim(); }
+
+    void write_event(const zone::Event& event) override;
+    void on_watch_lost(std::string_view zone) override;
+    void on_superseded() override;
+    void say_goodbye() override;
+
+private:
+    struct Farewell {
+        std::uint16_t code = 0;
+        std::string_view reason;
+    };
+
+    /// Does the connection's part of the calls from `first` on.
+    void prepare(const std::shared_ptr<Exchange>& exchange, std::size_t first);
+    void greet(const std::shared_ptr<Exchange>& exchange, std::size_t index);
+    void send_draft();
+    void send_or_hold_draft();
+    void leave(Farewell farewell);
+
+    Connection& connection_;
+    const Options& options_;
+    Buffer& draft_;
+    Frames frames_;
+    Farewell farewell_;
+    bool is_pinged_ = false;
+
+    /// Events are held while a `watch` is unanswered, so that its reply comes before them.
+    std::size_t unanswered_watches_ = 0;
+    std::vector<std::string> held_events_;
+    std::size_t held_bytes_ = 0;
+};
+
+}  // namespace numberhub::http

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "http/traffic.hpp"
+#include "zone/status.hpp"
+
+namespace actors {
+class Dispatcher;
+class System;
+}  // namespace actors
+
+namespace numberhub::server {
+
+/// Where a scrape gets its figures. The functions may answer on any thread.
+struct MetricSources {
+    std::function<void(std::function<void(http::Traffic)>)> traffic;
+    std::function<void(std::function<void(std::vector<zone::ZoneStatus>)>)> zones;
+    const actors::System& system;
+    /// The text is written here, away from the threads that serve requests.
+    actors::Dispatcher& workers;
+};
+
+/// Writes the server's figures in Prometheus's text format. It keeps no series between scrapes, so
+/// a deleted zone leaves none behind. Any thread may call it.
+class Metrics {
+public:
+    explicit Metrics(MetricSources sources);
+
+    void record_commit(std::chrono::nanoseconds duration);
+
+    /// `done` runs on the workers.
+    void scrape(std::function<void(std::string)> done);
+
+private:
+    [[nodiscard]] std::string render(const http::Traffic& traffic,
+                                     const std::vector<zone::ZoneStatus>& zones);
+
+    MetricSources sources_;
+    std::mutex mutex_;
+    http::Durations commits_;
+};
+
+}  // namespace numberhub::server
