@@ -73,7 +73,7 @@ Fault overlap_fault(const std::vector<PoolLayout>& pools) {
     const std::string& name = pools[upper_pool].name;
     const std::string shared = describe({upper.first, std::min(lower.last, upper.last)});
     return LayoutFault{
-        name, "ranges",
+        pools[std::max(lower_pool, upper_pool)].name, "ranges",
         lower_pool == upper_pool
             ? "two ranges of pool " + name + " overlap in " + shared
             : "pools " + pools[lower_pool].name + " and " + name + " overlap in " + shared};

@@ -53,10 +53,10 @@ Setting from_toml(const toml::node& node, std::size_t depth) {
     if (const auto* table = node.as_table()) {
         Setting::Table entries;
         for (const auto& [key, value] : *table) {
-            entries.emplace_back(key.str(), from_toml(value, depth + 1));
+            entries.push_back({std::string(key.str()), from_toml(value, depth + 1)});
         }
         // toml++ sorts by key, but the first fault in the file is the one to report.
-        std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.second.line; });
+        std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.setting.line; });
         return {std::move(entries), line};
     }
     if (const auto* array = node.as_array()) {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -11,13 +10,19 @@ namespace numberhub::zone {
 
 /// A value from a TOML file or a JSON request, so that one reader of layouts serves both.
 struct Setting {
+    struct Member;
     using List = std::vector<Setting>;
     /// Keys are unique.
-    using Table = std::vector<std::pair<std::string, Setting>>;
+    using Table = std::vector<Member>;
 
     std::variant<Table, List, std::string, std::int64_t, double, bool> value;
     /// 0 if it is not from a file.
     std::uint32_t line = 0;
+};
+
+struct Setting::Member {
+    std::string key;
+    Setting setting;
 };
 
 /// Its message names the key and the cause.

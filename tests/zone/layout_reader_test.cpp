@@ -7,7 +7,7 @@
 namespace numberhub::zone {
 namespace {
 
-using Entry = std::pair<std::string, Setting>;
+using Entry = Setting::Member;
 using numberpool::Range;
 
 Setting table(Setting::Table entries, std::uint32_t line = 0) {
