@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "tests/zone/model_rules.hpp"
 #include "zone/layout_reader.hpp"
 
