@@ -43,6 +43,9 @@ Number FreeNumbers::lowest_free() const {
 }
 
 Number FreeNumbers::next_free(Number first) const {
+    if (is_free(first)) {
+        return first;
+    }
     const std::size_t range = range_of(first);
     if (const auto number = taken_.next_absent(first); number <= ranges_[range].last) {
         return static_cast<Number>(number);

@@ -1,5 +1,6 @@
 #include "numberpool/hub.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -35,15 +36,9 @@ public:
     Search(HubState& state, std::span<const PoolId> pools, Holder holder, Instant now)
         : state_(state), pools_(pools), holder_(holder), now_(now) {}
 
-    bool fill(Step& step) {
-        if (try_named(Kind::draw, step) || try_fallbacks(Kind::draw, step)) {
-            return true;
-        }
-        step.reused_early = true;
-        return try_named(Kind::reuse, step) || try_fallbacks(Kind::reuse, step);
-    }
+    bool fill(Step& step) { return try_named(Kind::draw, step) || try_others(step); }
 
-    [[nodiscard]] Refusal refusal() const {
+    [[nodiscard, gnu::noinline]] Refusal refusal() const {
         bool any_at_quota = false;
         bool any_suspended = false;
         for (const PoolId id : pools_) {
@@ -81,6 +76,14 @@ private:
             }
         }
         return false;
+    }
+
+    [[gnu::noinline]] bool try_others(Step& step) const {
+        if (try_fallbacks(Kind::draw, step)) {
+            return true;
+        }
+        step.reused_early = true;
+        return try_named(Kind::reuse, step) || try_fallbacks(Kind::reuse, step);
     }
 
     bool try_fallbacks(Kind kind, Step& step) const {
@@ -125,14 +128,16 @@ void forget_steps(HubState& state) {
     }
 }
 
-void count_steps(HubState& state) {
-    for (const Step& step : state.steps) {
-        step.entry->raise_high_water();
-        step.entry->counts.reused_early += step.reused_early ? 1 : 0;
-        if (step.fallback_of != nullptr) {
-            ++step.fallback_of->counts.fallbacks;
-        }
+void count_step(const Step& step) {
+    step.entry->raise_high_water();
+    step.entry->counts.reused_early += step.reused_early ? 1 : 0;
+    if (step.fallback_of != nullptr) {
+        ++step.fallback_of->counts.fallbacks;
     }
+}
+
+void count_steps(HubState& state) {
+    std::for_each(state.steps.begin(), state.steps.end(), count_step);
     forget_steps(state);
 }
 
@@ -146,6 +151,27 @@ PoolEntry& forget(HubState& state, Number number) {
 
 bool is_valid_key(std::string_view object) {
     return !object.empty() && object.size() <= max_key_bytes;
+}
+
+void check_holder(Holder holder) {
+    if (holder > Holder{max_holder}) {
+        throw std::out_of_range("a holder is above max_holder");
+    }
+}
+
+std::optional<Refusal> refuse_key(const HubState& state, const Key& key) {
+    if (key.text.size() > max_key_bytes) {
+        return Refusal::bad_key;
+    }
+    if (!key.text.empty() && state.registry.find(key) != nullptr) {
+        return Refusal::already_registered;
+    }
+    return std::nullopt;
+}
+
+void hold(HubState& state, const Step& step, const Key& key, const Terms& terms, Instant now) {
+    state.registry.add(step.taking.number, key, terms, state.seq + 1, state.stamp(now));
+    ++step.entry->held(!key.text.empty());
 }
 
 }  // namespace
@@ -170,12 +196,15 @@ Result<Registration> NumberPoolHub::register_object(std::string_view object, Poo
         }
         return Registration{earlier->number, actual, true};
     }
-    const auto drawn = draw({&pool, 1}, key, {}, now);
-    if (!drawn) {
-        return drawn.error();
+    // This step is never rolled back, so it need not be kept.
+    Step step;
+    if (Search search{*state_, {&pool, 1}, Holder::nobody, now}; !search.fill(step)) {
+        return search.refusal();
     }
+    hold(*state_, step, key, {}, now);
+    count_step(step);
     commit();
-    return Registration{drawn->number, drawn->pool};
+    return Registration{step.taking.number, step.entry->id};
 }
 
 Result<Registration> NumberPoolHub::register_exact(std::string_view object, Number number,
@@ -199,12 +228,15 @@ Result<Registration> NumberPoolHub::register_exact(std::string_view object, Numb
 }
 
 bool NumberPoolHub::unregister_object(std::string_view object, Instant now) {
-    const Record* record = state_->registry.find(Key{object});
-    if (record != nullptr) {
-        release(record->number, now);
-        commit();
+    const auto number = state_->registry.remove(Key{object});
+    if (!number) {
+        return false;
     }
-    return record != nullptr;
+    PoolEntry& entry = *state_->pools.containing(*number);
+    --entry.counts.registered;
+    send(*state_, entry, {.kind = Kind::release, .now = now, .numbers = {&*number, 1}});
+    commit();
+    return true;
 }
 
 bool NumberPoolHub::unregister_number(Number number, Instant now) {
@@ -218,24 +250,25 @@ bool NumberPoolHub::unregister_number(Number number, Instant now) {
 
 Result<Drawn> NumberPoolHub::draw(std::span<const PoolId> pools, const Key& key, const Terms& terms,
                                   Instant now) {
-    if (key.text.size() > max_key_bytes) {
-        return Refusal::bad_key;
+    check_holder(terms.holder);
+    if (const auto refusal = refuse_key(*state_, key)) {
+        return *refusal;
     }
-    Search search{*state_, pools, terms.holder, now};
-    Step& step = state_->steps.emplace_back();
-    if (!search.fill(step)) {
-        state_->steps.pop_back();
+    Step step;
+    if (Search search{*state_, pools, terms.holder, now}; !search.fill(step)) {
         return search.refusal();
     }
-    state_->registry.add(step.taking.number, key, terms, state_->seq + 1, state_->stamp(now));
-    ++step.entry->held(!key.text.empty());
-    return Drawn{step.taking.number, step.entry->id, step.taking.moved_place};
+    hold(*state_, step, key, terms, now);
+    const Drawn drawn{step.taking.number, step.entry->id, step.taking.moved_place};
+    state_->steps.push_back(std::move(step));
+    return drawn;
 }
 
 Result<PoolId> NumberPoolHub::claim(Number number, const Key& key, const Terms& terms,
                                     Instant now) {
-    if (key.text.size() > max_key_bytes) {
-        return Refusal::bad_key;
+    check_holder(terms.holder);
+    if (const auto refusal = refuse_key(*state_, key)) {
+        return *refusal;
     }
     PoolEntry* entry = state_->pools.containing(number);
     if (entry == nullptr) {
@@ -247,31 +280,29 @@ Result<PoolId> NumberPoolHub::claim(Number number, const Key& key, const Terms& 
     if (is_at_quota(*state_, *entry, terms.holder)) {
         return Refusal::quota;
     }
-    Step& step = state_->steps.emplace_back();
-    step.entry = entry;
+    Step step{.entry = entry};
     if (!send(*state_, *entry,
               {.kind = Kind::claim,
                .now = now,
                .taking = &step.taking,
                .numbers = {&number, 1},
                .owner = terms.owner})) {
-        state_->steps.pop_back();
         return Refusal::quarantined;
     }
-    state_->registry.add(number, key, terms, state_->seq + 1, state_->stamp(now));
-    ++entry->held(!key.text.empty());
+    hold(*state_, step, key, terms, now);
+    state_->steps.push_back(std::move(step));
     return entry->id;
 }
 
 void NumberPoolHub::bind(Number reserved, const Key& key, std::string_view tag) {
     const auto holding = find(reserved);
-    if (!holding || !holding->object.empty() || !is_valid_key(key.text)) {
-        throw std::invalid_argument("bind needs a reserved number and a valid key");
+    if (!holding || !holding->object.empty() || key.text.empty() || refuse_key(*state_, key)) {
+        throw std::invalid_argument("bind needs a reserved number and a valid key that has none");
     }
     Step& step = state_->steps.emplace_back();
     step.entry = state_->pools.containing(reserved);
     step.taking.number = reserved;
-    step.tag_before = holding->tag;
+    step.tag_before = std::make_unique<std::string>(holding->tag);
     state_->registry.set_object(reserved, key);
     if (!tag.empty()) {
         state_->registry.set_tag(reserved, tag);
@@ -293,7 +324,10 @@ void NumberPoolHub::quarantine(std::span<const Number> numbers, std::string_view
     while (!numbers.empty()) {
         PoolEntry& entry = forget(*state_, numbers.front());
         std::size_t count = 1;
-        while (count < numbers.size() && state_->pools.containing(numbers[count]) == &entry) {
+        // The run ends before a number that is not held, so the pool has it by the time of the
+        // throw.
+        while (count < numbers.size() && state_->pools.containing(numbers[count]) == &entry &&
+               state_->registry.find(numbers[count]) != nullptr) {
             forget(*state_, numbers[count++]);
         }
         send(*state_, entry,
@@ -306,11 +340,14 @@ void NumberPoolHub::quarantine(std::span<const Number> numbers, std::string_view
 }
 
 void NumberPoolHub::transfer(Number number, Holder to, Instant now) {
+    check_holder(to);
     state_->registry.transfer(number, to, state_->seq + 1, state_->stamp(now));
 }
 
 Seq NumberPoolHub::commit() {
-    count_steps(*state_);
+    if (!state_->steps.empty()) {
+        count_steps(*state_);
+    }
     return ++state_->seq;
 }
 

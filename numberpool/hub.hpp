@@ -55,11 +55,13 @@ public:
     bool unregister_number(Number number, Instant now);
 
     // Steps, for a change of several numbers. Each takes effect at once, and commit() or
-    // roll_back() ends the change. A refused step changes nothing. A key must not be registered
-    // yet, and without one the number is only reserved.
+    // roll_back() ends the change. A refused step changes nothing. A key that is registered
+    // is refused, and without one the number is only reserved. A misused step throws
+    // std::logic_error, and leaves the hub fit for use.
 
     /// Tries each of `pools`, then their fallbacks, and then early reuse in the same order. A pool
-    /// that is suspended, exact-only or at the holder's quota is passed over with its fallbacks.
+    /// that is suspended, exact-only or at the holder's quota is passed over. If it is one of
+    /// `pools`, so are its fallbacks.
     Result<Drawn> draw(std::span<const PoolId> pools, const Key& key, const Terms& terms,
                        Instant now);
     /// Takes this very number, even while it cools or its pool is suspended.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ struct Step {
     /// Of a bind, only the number is set.
     Taking taking;
     /// Set for a bind only.
-    std::optional<std::string> tag_before;
+    std::unique_ptr<std::string> tag_before;
 };
 
 struct HubState {

@@ -23,8 +23,22 @@ public:
         return found == table.end() ? no_slot : found->slot;
     }
 
+    /// Does as find() does, and erases the slot.
+    template <typename Matches>
+    [[nodiscard]] Slot extract(std::uint64_t hash, const Matches& matches) {
+        const Probe<Matches> probe{shorten(hash), matches};
+        Table& table = tables_[table_of(probe.hash)];
+        const auto found = table.find(probe);
+        if (found == table.end()) {
+            return no_slot;
+        }
+        const Slot slot = found->slot;
+        table.erase(found);
+        return slot;
+    }
+
     void insert(std::uint64_t hash, Slot slot) {
-        if (tables_.size() == 1 && tables_[0].size() == split_size) {
+        if (table_count_ == 1 && tables_[0].size() == split_size) {
             split();
         }
         tables_[table_of(shorten(hash))].insert({shorten(hash), slot});
@@ -32,6 +46,35 @@ public:
 
     void erase(std::uint64_t hash, Slot slot) {
         tables_[table_of(shorten(hash))].erase(Entry{shorten(hash), slot});
+    }
+
+    /// Fills an empty index table by table, which misses the cache far less often than insert().
+    /// `list` calls its argument with the hash and slot of about `count` texts. `compare` is
+    /// called with each two slots whose texts may be equal.
+    template <typename List, typename Compare>
+    void fill(std::size_t count, const List& list, const Compare& compare) {
+        if (count > split_size) {
+            split();
+        }
+        std::vector<std::vector<Entry>> shares(table_count_);
+        for (auto& share : shares) {
+            share.reserve(count / table_count_ * 3 / 2);
+        }
+        list([&](std::uint64_t hash, Slot slot) {
+            shares[table_of(shorten(hash))].push_back({shorten(hash), slot});
+        });
+        for (std::size_t index = 0; Table & table : tables_) {
+            const std::vector<Entry> share = std::move(shares[index++]);
+            table.reserve(share.size());
+            for (const Entry entry : share) {
+                const auto compare_with = [&](Slot other) {
+                    compare(other, entry.slot);
+                    return false;
+                };
+                static_cast<void>(find(entry.hash, compare_with));
+                table.insert(entry);
+            }
+        }
     }
 
 private:
@@ -78,20 +121,25 @@ private:
     /// The curve gives the first table twice the share of the last. Equal tables would all double
     /// at about the same time.
     [[nodiscard]] std::size_t table_of(std::uint32_t hash) const {
+        if (table_count_ == 1) {
+            return 0;
+        }
         const std::uint64_t fraction = hash >> 16U;
         const std::uint64_t curved = fraction * (fraction + (2U << 16U)) / 3;
-        return curved * tables_.size() >> 32U;
+        return curved * split_tables >> 32U;
     }
 
-    void split() {
+    [[gnu::noinline]] void split() {
         const Table whole = std::move(tables_[0]);
         tables_ = std::vector<Table>(split_tables);
+        table_count_ = split_tables;
         for (const Entry entry : whole) {
             tables_[table_of(entry.hash)].insert(entry);
         }
     }
 
     std::vector<Table> tables_ = std::vector<Table>(1);
+    std::size_t table_count_ = 1;
 };
 
 }  // namespace numberpool

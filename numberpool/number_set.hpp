@@ -13,6 +13,7 @@ struct Bitmap {
     using Entry = Number;
     static constexpr unsigned bits = 12;
     static constexpr std::uint32_t list_limit = 64;
+    static constexpr bool marks_full = true;
     static constexpr bool absent = false;
 
     static Number number_of(Number number) { return number; }

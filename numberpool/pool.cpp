@@ -93,7 +93,7 @@ bool Pool::reuse(Taking& taking, Instant now) {
     }
     start_taking(taking);
     taking.number = *number;
-    taking.cooling = coolings_.remove(*number);
+    taking.cooling = std::make_unique<RemovedCooling>(coolings_.remove(*number));
     if (selector_ == Selector::in_order) {
         move_place(taking);
     }
@@ -109,7 +109,7 @@ bool Pool::claim(Taking& taking, Number number, std::string_view owner, Instant 
     start_taking(taking);
     taking.number = number;
     if (cooling) {
-        taking.cooling = coolings_.remove(number);
+        taking.cooling = std::make_unique<RemovedCooling>(coolings_.remove(number));
     } else {
         take(number);
     }

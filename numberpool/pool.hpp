@@ -22,7 +22,7 @@ struct Taking {
     std::optional<Number> place_before;
     Random random_before;
     /// The cooldown or quarantine that was cut short.
-    std::optional<RemovedCooling> cooling;
+    std::unique_ptr<RemovedCooling> cooling;
 };
 
 struct PoolRequest {

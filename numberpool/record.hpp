@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "numberpool/number.hpp"
@@ -31,6 +32,15 @@ public:
     [[nodiscard]] std::string_view object() const {
         return {key_size_ > inline_bytes ? key_.on_heap : key_.in_place.data(), key_size_};
     }
+    [[nodiscard]] bool is_of(std::string_view object) const {
+        const std::size_t size = object.size();
+        if (size != key_size_ || !is_two_words(size)) {
+            return object == this->object();
+        }
+        const char* own = key_.in_place.data();
+        return std::memcmp(own, object.data(), word) == 0 &&
+               std::memcmp(own + size - word, object.data() + size - word, word) == 0;
+    }
     [[nodiscard]] bool has_object() const { return key_size_ != 0; }
     [[nodiscard]] Holder holder() const { return Holder{holder_}; }
     [[nodiscard]] Seq since() const { return since_; }
@@ -40,12 +50,16 @@ public:
 
     /// Requires that it has none, and at most max_key_bytes.
     void set_object(std::string_view object) {
+        const std::size_t size = object.size();
         char* bytes = key_.in_place.data();
-        if (object.size() > inline_bytes) {
-            bytes = key_.on_heap = new char[object.size()];
+        if (is_two_words(size)) {
+            std::memcpy(bytes, object.data(), word);
+            std::memcpy(bytes + size - word, object.data() + size - word, word);
+        } else {
+            bytes = size > inline_bytes ? key_.on_heap = new char[size] : bytes;
+            std::copy(object.begin(), object.end(), bytes);
         }
-        std::copy(object.begin(), object.end(), bytes);
-        key_size_ = object.size();
+        key_size_ = size;
     }
 
     void clear_object() {
@@ -70,6 +84,10 @@ public:
 
 private:
     static constexpr std::uint32_t inline_bytes = 16;
+    static constexpr std::size_t word = 8;
+
+    /// Such a key is copied or compared as two words that may overlap, with no call.
+    static bool is_two_words(std::size_t size) { return size >= word && size <= inline_bytes; }
 
     union {
         std::array<char, inline_bytes> in_place;

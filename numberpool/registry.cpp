@@ -30,7 +30,7 @@ Key::Key(std::string_view object)
 
 const Record* Registry::find(const Key& key) const {
     return record_at(
-        objects_.find(key.hash, [&](Slot slot) { return records_[slot].object() == key.text; }));
+        objects_.find(key.hash, [&](Slot slot) { return records_[slot].is_of(key.text); }));
 }
 
 Holding Registry::describe(const Record& record) const {
@@ -95,7 +95,9 @@ void Registry::add(Number number, const Key& key, const Terms& terms, Seq since,
     record.number = number;
     attach_object(slot, record, key);
     attach_holder(record, terms.holder, since, stamp);
-    attach_tag(record, terms.tag);
+    if (!terms.tag.empty()) {
+        attach_tag(record, terms.tag);
+    }
     slots_.insert({number, slot}, record.stamp());
 }
 
@@ -104,10 +106,22 @@ bool Registry::remove(Number number) {
     Record& record = records_[slot];
     const bool had_object = record.has_object();
     detach_object(slot, record);
-    detach_holder(record);
-    detach_tag(record);
-    records_.remove(slot);
+    discard(slot, record);
     return had_object;
+}
+
+std::optional<Number> Registry::remove(const Key& key) {
+    const Slot slot =
+        objects_.extract(key.hash, [&](Slot other) { return records_[other].is_of(key.text); });
+    if (slot == no_slot) {
+        return std::nullopt;
+    }
+    Record& record = records_[slot];
+    const Number number = record.number;
+    slots_.erase(number);
+    record.clear_object();
+    discard(slot, record);
+    return number;
 }
 
 void Registry::set_object(Number number, const Key& key) {
@@ -118,8 +132,13 @@ void Registry::set_object(Number number, const Key& key) {
 
 void Registry::set_tag(Number number, std::string_view tag) {
     Record& record = records_[slot_of(number)];
-    if (describe(record).tag != tag) {
+    if (describe(record).tag == tag) {
+        return;
+    }
+    if (record.tag != no_slot) {
         detach_tag(record);
+    }
+    if (!tag.empty()) {
         attach_tag(record, tag);
     }
 }
@@ -130,6 +149,25 @@ void Registry::transfer(Number number, Holder to, Seq since, Milliseconds stamp)
     detach_holder(record);
     attach_holder(record, to, since, stamp);
     slots_.insert({number, slot}, record.stamp());
+}
+
+void Registry::index_objects() {
+    const auto list = [&](const auto& add) {
+        slots_.visit(all_numbers, [&](NumberedSlot entry) {
+            if (const Record& record = records_[entry.slot]; record.has_object()) {
+                add(Key{record.object()}.hash, entry.slot);
+            }
+            return true;
+        });
+    };
+    objects_.fill(size(), list, [&](Slot one, Slot other) {
+        if (records_[one].is_of(records_[other].object())) {
+            throw std::runtime_error("one object has both number " +
+                                     std::to_string(records_[one].number) + " and number " +
+                                     std::to_string(records_[other].number));
+        }
+    });
+    is_indexing_ = true;
 }
 
 Slot Registry::slot_of(Number number) const {
@@ -150,26 +188,20 @@ const NumberSet& Registry::numbers_of(Holder holder) const {
 }
 
 inline void Registry::attach_object(Slot slot, Record& record, const Key& key) {
-    if (key.text.size() > max_key_bytes) {
-        throw std::length_error("an object's key is too long");
-    }
-    if (!key.text.empty()) {
-        record.set_object(key.text);
+    record.set_object(key.text);
+    if (!key.text.empty() && is_indexing_) {
         objects_.insert(key.hash, slot);
     }
 }
 
 inline void Registry::detach_object(Slot slot, Record& record) {
-    if (record.has_object()) {
+    if (record.has_object() && is_indexing_) {
         objects_.erase(Key{record.object()}.hash, slot);
-        record.clear_object();
     }
+    record.clear_object();
 }
 
-inline void Registry::attach_tag(Record& record, std::string_view text) {
-    if (text.empty()) {
-        return;
-    }
+void Registry::attach_tag(Record& record, std::string_view text) {
     const Key key{text};
     record.tag = find_tag(key);
     if (record.tag == no_slot) {
@@ -180,10 +212,7 @@ inline void Registry::attach_tag(Record& record, std::string_view text) {
     tags_[record.tag].numbers.insert(record.number);
 }
 
-inline void Registry::detach_tag(Record& record) {
-    if (record.tag == no_slot) {
-        return;
-    }
+void Registry::detach_tag(Record& record) {
     Tag& tag = tags_[record.tag];
     tag.numbers.erase(record.number);
     if (tag.numbers.empty()) {
@@ -195,14 +224,10 @@ inline void Registry::detach_tag(Record& record) {
 
 inline void Registry::attach_holder(Record& record, Holder holder, Seq since, Milliseconds stamp) {
     record.set_holder(holder, since, stamp);
-    if (holder == Holder::nobody) {
-        return;
+    if (holder != Holder::nobody) {
+        holders_[holder].insert(record.number);
+        ++with_holder_;
     }
-    if (holder > Holder{max_holder}) {
-        throw std::out_of_range("a holder is above max_holder");
-    }
-    holders_[holder].insert(record.number);
-    ++with_holder_;
 }
 
 inline void Registry::detach_holder(const Record& record) {
@@ -215,6 +240,14 @@ inline void Registry::detach_holder(const Record& record) {
         holders_.erase(holder);
     }
     --with_holder_;
+}
+
+inline void Registry::discard(Slot slot, Record& record) {
+    detach_holder(record);
+    if (record.tag != no_slot) {
+        detach_tag(record);
+    }
+    records_.remove(slot);
 }
 
 }  // namespace numberpool

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,7 +17,7 @@
 namespace numberpool {
 
 /// The held numbers, found by number, object, holder, tag or age. It knows nothing of pools.
-/// A change that names a number which is not held throws std::logic_error.
+/// A change that names a number which is not held throws std::logic_error, and does nothing.
 class Registry {
 public:
     [[nodiscard]] const Record* find(Number number) const { return record_at(slots_.find(number)); }
@@ -31,14 +32,21 @@ public:
     bool select(const Filter& filter, Range range,
                 const std::function<bool(const Holding&)>& visit) const;
 
-    /// Requires that neither number nor key is there yet.
+    /// Requires a number and a key that are not there yet, and a key and holder within the limits.
     void add(Number number, const Key& key, const Terms& terms, Seq since, Milliseconds stamp);
     /// Returns whether the number had an object.
     bool remove(Number number);
+    /// Returns the object's number, if it had one.
+    std::optional<Number> remove(const Key& key);
     /// An empty key or tag takes the number's away.
     void set_object(Number number, const Key& key);
     void set_tag(Number number, std::string_view tag);
     void transfer(Number number, Holder to, Seq since, Milliseconds stamp);
+
+    /// For loading an empty registry: objects cannot be found, and keys need no hash, until
+    /// index_objects(). That throws std::runtime_error if an object has two numbers.
+    void put_off_indexing() { is_indexing_ = false; }
+    void index_objects();
 
 private:
     /// Lives while a number has it.
@@ -61,10 +69,12 @@ private:
     void detach_tag(Record& record);
     void attach_holder(Record& record, Holder holder, Seq since, Milliseconds stamp);
     void detach_holder(const Record& record);
+    void discard(Slot slot, Record& record);
 
     Slab<Record, &Record::number> records_;
     SlotMap<Milliseconds> slots_;
     KeyIndex objects_;
+    bool is_indexing_ = true;
     Slab<Tag, &Tag::next_vacant> tags_;
     KeyIndex tag_index_;
     /// Has no entry for `nobody`, and no empty set.

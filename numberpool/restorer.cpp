@@ -14,15 +14,14 @@
 namespace numberpool {
 namespace {
 
-void check_object(const Registry& registry, const Key& key, Number number) {
-    if (key.text.size() > max_key_bytes) {
+/// It has no hash, as objects are indexed only at the end.
+Key checked_key(std::string_view object, Number number) {
+    if (object.size() > max_key_bytes) {
         throw std::runtime_error("the key of number " + std::to_string(number) + " is too long");
     }
-    const Record* other = key.text.empty() ? nullptr : registry.find(key);
-    if (other != nullptr && other->number != number) {
-        throw std::runtime_error("one object has both number " + std::to_string(other->number) +
-                                 " and number " + std::to_string(number));
-    }
+    Key key;
+    key.text = object;
+    return key;
 }
 
 void check_holder(Holder holder, Number number) {
@@ -79,7 +78,10 @@ struct Restorer::State {
     std::set<std::string, std::less<>> owners;
 };
 
-Restorer::Restorer() : state_(std::make_unique<State>()) {}
+Restorer::Restorer() : state_(std::make_unique<State>()) {
+    state_->registry.put_off_indexing();
+}
+
 Restorer::~Restorer() = default;
 
 void Restorer::set_layout(const Layout& layout) {
@@ -91,8 +93,7 @@ void Restorer::set_layout(const Layout& layout) {
 
 void Restorer::hold(const Holding& holding) {
     Registry& registry = state_->registry;
-    const Key key{holding.object};
-    check_object(registry, key, holding.number);
+    const Key key = checked_key(holding.object, holding.number);
     check_holder(holding.holder, holding.number);
     if (registry.find(holding.number) != nullptr) {
         registry.remove(holding.number);
@@ -106,9 +107,7 @@ void Restorer::bind(Number reserved, std::string_view object, std::string_view t
     if (registry.find(reserved) == nullptr) {
         return;
     }
-    const Key key{object};
-    check_object(registry, key, reserved);
-    registry.set_object(reserved, key);
+    registry.set_object(reserved, checked_key(object, reserved));
     if (!tag.empty()) {
         registry.set_tag(reserved, tag);
     }
@@ -151,6 +150,7 @@ NumberPoolHub Restorer::finish(std::uint64_t seed, Seq seq, Instant now) && {
         hub->pools[entry->id].pool.set_place(entry->pool.place());
     }
     hub->registry = std::move(state->registry);
+    hub->registry.index_objects();
     fill_pools(*hub);
     for (Cooling& cooling : still_cooling(state->coolings, hub->registry, now)) {
         cooling.until = std::max(cooling.until, now + hub->pools.cooldown_of(cooling.number));

@@ -18,7 +18,6 @@ public:
     /// Comes first, and again whenever the layout changed.
     void set_layout(const Layout& layout);
 
-    /// Throws std::runtime_error if the object has another number.
     void hold(const Holding& holding);
     /// These two pass by a number that is not held: a later piece of the snapshot has it.
     void bind(Number reserved, std::string_view object, std::string_view tag);
@@ -30,7 +29,7 @@ public:
     void set_place(Number last_drawn);
 
     /// Cooldowns that had not ended at `now` start afresh, or go on if more than that is left.
-    /// Throws std::runtime_error if a held number is outside the layout.
+    /// Throws std::runtime_error if a held number is outside the layout, or an object has two.
     [[nodiscard]] NumberPoolHub finish(std::uint64_t seed, Seq seq, Instant now) &&;
 
 private:

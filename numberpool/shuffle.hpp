@@ -12,7 +12,8 @@ class Random {
 public:
     using result_type = std::uint64_t;
 
-    explicit Random(std::uint64_t seed = 0) : state_(seed) {}
+    Random() = default;
+    explicit Random(std::uint64_t seed) : state_(seed) {}
 
     static constexpr result_type min() { return 0; }
     static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
@@ -25,7 +26,7 @@ public:
     }
 
 private:
-    std::uint64_t state_;
+    std::uint64_t state_ = 0;
 };
 
 /// A fixed random order of the indexes below `size`, computed instead of stored. A Feistel network

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bit>
-#include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <vector>
@@ -36,27 +35,23 @@ public:
     const Item& operator[](Slot slot) const { return chunks_[chunk_of(slot)][offset_of(slot)]; }
 
 private:
-    // Each chunk is twice as large as the last. The system backs only the pages that are in use.
-    static constexpr unsigned first_bits = 3;
-    static constexpr Slot first_size = Slot{1} << first_bits;
+    // Slots start at 1, and chunk n has those from 2^n. The system backs only the pages in use.
+    static unsigned chunk_of(Slot slot) { return 31U ^ std::countl_zero(slot | 1U); }
+    static Slot offset_of(Slot slot) { return slot ^ (Slot{1} << chunk_of(slot)); }
 
-    static unsigned top_bit(Slot slot) { return std::bit_width(slot + first_size) - 1; }
-    static std::size_t chunk_of(Slot slot) { return top_bit(slot) - first_bits; }
-    static std::size_t offset_of(Slot slot) { return slot + first_size - (1U << top_bit(slot)); }
-
-    Slot append() {
-        if (size_ == slot_limit - first_size) {
+    [[gnu::noinline]] Slot append() {
+        if (next_ == slot_limit - 1) {
             throw std::length_error("a hub has room for about two billion numbers in use");
         }
-        if (offset_of(size_) == 0) {
-            chunks_.emplace_back().reserve(size_ + first_size);
+        if (offset_of(next_) == 0) {
+            chunks_.emplace_back().reserve(next_);
         }
         chunks_.back().emplace_back();
-        return size_++;
+        return next_++;
     }
 
     std::vector<std::vector<Item>> chunks_;
-    Slot size_ = 0;
+    Slot next_ = 1;
     Slot vacant_ = no_slot;
 };
 

@@ -20,6 +20,7 @@ public:
     using Entry = NumberedSlot;
     static constexpr unsigned bits = 10;
     static constexpr std::uint32_t list_limit = 128;
+    static constexpr bool marks_full = false;
     static constexpr Slot absent = no_slot;
 
     static Number number_of(Entry entry) { return entry.number; }

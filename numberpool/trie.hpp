@@ -58,7 +58,7 @@ public:
     };
 
     struct Branch {
-        /// A bit for each child that has all its numbers.
+        /// A bit for each child that has all its numbers, if `Leaf::marks_full`.
         std::uint64_t full = 0;
         std::array<Node, fan_out> children;
     };
@@ -103,59 +103,35 @@ public:
 
     /// Throws std::logic_error if the number is there already. The trie is then unfit for use.
     void insert(Entry entry, Note note = {}) {
-        const Number number = Leaf::number_of(entry);
-        while (number >= bit(bits_)) {
+        while (Leaf::number_of(entry) >= bit(bits_)) {
             raise_root();
         }
-        Node* node = &root_;
-        for (unsigned bits = bits_;;) {
-            if (node->count == Leaf::list_limit && node->is_list()) {
-                burst(*node, bits);
-            }
-            node->floor = node->count == 0 ? note : std::min(node->floor, note);
-            Branch* branch = node->branch();
-            if (branch == nullptr) {
-                break;
-            }
-            ++node->count;
-            bits -= branch_bits;
-            const std::size_t place = (number >> bits) % fan_out;
-            node = &branch->children[place];
-            branch->full |= node->count + 1 == bit(bits) ? bit(place) : 0;
-        }
-        if (Leaf* leaf = node->leaf()) {
-            require(leaf->find(number) == Leaf::absent, "a number was taken twice");
-            leaf->insert(entry);
-        } else {
-            insert_in_list(*node, entry);
-        }
-        ++node->count;
+        insert_below(&root_, bits_, entry, note);
     }
 
-    /// Returns what find() would have. Throws as insert() does if the number is not there.
+    /// Returns what find() would have. If the number is not there, it throws std::logic_error and
+    /// the trie is as it was.
     auto erase(Number number) {
         require(number < bit(bits_), not_there);
         Node* node = &root_;
-        for (unsigned bits = bits_;;) {
-            if (node->count <= Leaf::list_limit / 4 && !node->is_list()) {
-                fold(*node, number & ~(bit(bits) - 1), bits);
-            }
-            Branch* branch = node->branch();
-            if (branch == nullptr) {
-                break;
-            }
+        unsigned bits = bits_;
+        for (Branch* branch = nullptr; (branch = node->branch()) && node->count > fold_limit;) {
             --node->count;
             bits -= branch_bits;
             const std::size_t place = (number >> bits) % fan_out;
             node = &branch->children[place];
-            branch->full &= ~bit(place);
+            if constexpr (Leaf::marks_full) {
+                branch->full &= ~bit(place);
+            }
         }
         Leaf* leaf = node->leaf();
-        if (leaf == nullptr) {
-            return Leaf::found(erase_from_list(*node, number));
+        if (leaf == nullptr || node->count <= fold_limit) {
+            return Leaf::found(erase_from_list(*node, bits, number));
         }
         const auto found = leaf->find(number);
-        require(found != Leaf::absent, not_there);
+        if (found == Leaf::absent) {
+            refuse_erase(*node, number);
+        }
         leaf->erase(number);
         --node->count;
         return found;
@@ -190,19 +166,37 @@ public:
 
 private:
     static constexpr std::uint32_t least_capacity = 4;
+    static constexpr std::uint32_t fold_limit = Leaf::list_limit / 4;
     static constexpr const char* not_there = "a number was given back that was not taken";
+    static constexpr const char* there_already = "a number was taken twice";
+
+    [[noreturn, gnu::noinline]] static void fail(const char* fault) {
+        throw std::logic_error(fault);
+    }
 
     static void require(bool condition, const char* fault) {
-        if (!condition) [[unlikely]] {
-            throw std::logic_error(fault);
+        if (!condition) {
+            fail(fault);
         }
+    }
+
+    /// Counts the number again on the way down to `last`, where erase() found that it is not there.
+    [[noreturn, gnu::noinline]] void refuse_erase(const Node& last, Number number) {
+        unsigned bits = bits_;
+        for (Node* node = &root_; node != &last;) {
+            ++node->count;
+            bits -= branch_bits;
+            node = &node->branch()->children[(number >> bits) % fan_out];
+        }
+        fail(not_there);
     }
 
     static bool is_at(std::span<const Entry> list, std::size_t place, Number number) {
         return place < list.size() && Leaf::number_of(list[place]) == number;
     }
 
-    static void make_list(Node& node, std::span<const Entry> entries, std::size_t capacity) {
+    [[gnu::noinline]] static void make_list(Node& node, std::span<const Entry> entries,
+                                            std::size_t capacity) {
         auto list = std::make_unique_for_overwrite<Entry[]>(capacity);
         std::copy(entries.begin(), entries.end(), list.get());
         node.count = static_cast<std::uint32_t>(entries.size());
@@ -210,22 +204,57 @@ private:
         node.body = std::move(list);
     }
 
-    static void insert_in_list(Node& node, Entry entry) {
+    static void insert_below(Node* node, unsigned bits, Entry entry, Note note) {
+        const Number number = Leaf::number_of(entry);
+        while (Branch* branch = node->branch()) {
+            node->floor = std::min(node->floor, note);
+            ++node->count;
+            bits -= branch_bits;
+            const std::size_t place = (number >> bits) % fan_out;
+            node = &branch->children[place];
+            if constexpr (Leaf::marks_full) {
+                branch->full |= node->count + 1 == bit(bits) ? bit(place) : 0;
+            }
+        }
+        Leaf* leaf = node->leaf();
+        if (leaf == nullptr) {
+            return insert_in_list(*node, bits, entry, note);
+        }
+        require(leaf->find(number) == Leaf::absent, there_already);
+        leaf->insert(entry);
+        node->floor = std::min(node->floor, note);
+        ++node->count;
+    }
+
+    // The list code stays out of line, which keeps the way to a leaf short.
+    [[gnu::noinline]] static void insert_in_list(Node& node, unsigned bits, Entry entry,
+                                                 Note note) {
+        if (node.count == Leaf::list_limit) {
+            burst(node, bits);
+            return insert_below(&node, bits, entry, note);
+        }
         if (node.count == node.capacity) {
             make_list(node, node.list(), std::max(least_capacity, std::bit_ceil(node.count + 1)));
         }
         const auto list = node.list();
         const std::size_t place = count_below(list, Leaf::number_of(entry));
-        require(!is_at(list, place, Leaf::number_of(entry)), "a number was taken twice");
+        require(!is_at(list, place, Leaf::number_of(entry)), there_already);
         Entry* const end = list.data() + list.size();
         std::copy_backward(list.data() + place, end, end + 1);
         list.data()[place] = entry;
+        node.floor = node.count == 0 ? note : std::min(node.floor, note);
+        ++node.count;
     }
 
-    Entry erase_from_list(Node& node, Number number) {
+    [[gnu::noinline]] Entry erase_from_list(Node& node, unsigned bits, Number number) {
+        if (!node.is_list()) {
+            fold(node, number & ~(bit(bits) - 1), bits);
+        }
         const auto list = node.list();
         const std::size_t place = count_below(list, number);
-        require(is_at(list, place, number), not_there);
+        if (!is_at(list, place, number)) {
+            refuse_erase(node, number);
+        }
         const Entry entry = list[place];
         std::copy(list.data() + place + 1, list.data() + list.size(), list.data() + place);
         --node.count;
@@ -237,7 +266,7 @@ private:
         return entry;
     }
 
-    void raise_root() {
+    [[gnu::noinline]] void raise_root() {
         if (!root_.is_list()) {
             auto branch = std::make_unique<Branch>();
             branch->full = root_.count == bit(bits_) ? 1 : 0;
@@ -248,7 +277,7 @@ private:
         bits_ += branch_bits;
     }
 
-    static void burst(Node& node, unsigned bits) {
+    [[gnu::noinline]] static void burst(Node& node, unsigned bits) {
         std::span<const Entry> rest = node.list();
         if (bits == Leaf::bits) {
             auto leaf = std::make_unique<Leaf>();
@@ -271,8 +300,8 @@ private:
         node.body = std::move(branch);
     }
 
-    static void fold(Node& node, std::uint64_t base, unsigned bits) {
-        std::array<Entry, Leaf::list_limit / 4> entries;
+    [[gnu::noinline]] static void fold(Node& node, std::uint64_t base, unsigned bits) {
+        std::array<Entry, fold_limit> entries;
         std::size_t count = 0;
         walk({&node, base, bits}, all_numbers, [&](Entry entry) {
             entries[count++] = entry;

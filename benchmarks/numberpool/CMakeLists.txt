@@ -1,0 +1,2 @@
+add_executable(numberpool-bench main.cpp)
+target_link_libraries(numberpool-bench PRIVATE numberhub::numberpool)
