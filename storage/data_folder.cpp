@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -10,7 +9,6 @@
 #include <cerrno>
 #include <charconv>
 #include <system_error>
-#include <utility>
 
 #include "storage/journal.hpp"
 
@@ -22,13 +20,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view database_name = "journal.db";
 constexpr std::string_view log_name = "journal.db-wal";
 constexpr std::string_view mark_name = "journal.mark";
+/// Present from the start of a restore to its end.
+constexpr std::string_view unfinished_name = "restore.unfinished";
 /// What an operator writes in place of the mark, to take the journal as it is.
 constexpr std::string_view waiver = "accept";
-
-[[noreturn]] void throw_errno(std::string_view action, const fs::path& path) {
-    const auto cause = std::generic_category().message(errno);
-    throw StorageError(fmt::format("cannot {} {}: {}", action, path.string(), cause));
-}
 
 /// The size of a file, or -1 if there is none.
 off_t size_of(const fs::path& path) {
@@ -75,35 +70,60 @@ std::string mark_text(std::int64_t row) {
                                      mark_name, state, waiver));
 }
 
+void remove_file(const fs::path& path) {
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT) {
+        throw_errno("remove", path);
+    }
+}
+
+bool has_database(const fs::path& path) {
+    return size_of(path / database_name) >= 0 || size_of(path / log_name) >= 0;
+}
+
+void begin_restore(const fs::path& path, const File& folder) {
+    if (size_of(path / unfinished_name) < 0 && has_database(path)) {
+        throw StorageError(
+            fmt::format("{} already holds a journal. Move it away, or restore into another folder",
+                        path.string()));
+    }
+    File(path / unfinished_name, O_WRONLY | O_CREAT).sync();
+    folder.sync();
+    for (const auto name : {log_name, database_name, mark_name}) {
+        remove_file(path / name);
+    }
+}
+
 /// Locks the folder and returns the mark's file. The mark is made before the database, so a
 /// database without one has lost it.
-fs::path claim(const fs::path& path, const File& folder) {
+fs::path claim(const fs::path& path, const File& folder, Use use) {
     if (!folder.try_lock()) {
         throw StorageError(fmt::format(
             "the data folder {} is locked: another numberhub is using it. Stop that one, or give "
             "this one a folder of its own",
             path.string()));
     }
+    if (use == Use::restore) {
+        begin_restore(path, folder);
+    } else if (size_of(path / unfinished_name) >= 0) {
+        throw StorageError(
+            fmt::format("a restore into {} did not finish. Run it again", path.string()));
+    }
     auto mark = path / mark_name;
     if (size_of(mark) >= 0) {
         return mark;
     }
-    if (size_of(path / database_name) >= 0 || size_of(path / log_name) >= 0) {
+    if (has_database(path)) {
         throw_bad_mark(path, "missing");
     }
-    const auto draft = fs::path(mark).concat(".new");
-    const File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write_start(mark_text(0));
-    file.sync();
-    if (::rename(draft.c_str(), mark.c_str()) != 0) {
-        throw_errno("make", mark);
+    if (use == Use::inspect) {
+        throw StorageError(fmt::format("there is no journal in {}", path.string()));
     }
-    folder.sync();
+    replace_file(mark, [](const File& file, const fs::path&) { file.write(0, mark_text(0)); });
     return mark;
 }
 
 std::int64_t read_mark(const fs::path& folder, const File& file) {
-    const auto text = file.read_start(mark_text(0).size());
+    const auto text = file.read(0, mark_text(0).size());
     if (text.starts_with(waiver)) {
         return 0;
     }
@@ -125,59 +145,10 @@ void throw_damage(const fs::path& folder, std::string_view cause) {
         folder.string(), cause));
 }
 
-File::File(fs::path path, int flags)
-    : path_(std::move(path)),
-      descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
-    if (descriptor_ < 0) {
-        throw_errno("open", path_);
-    }
-}
-
-File::~File() {
-    ::close(descriptor_);
-}
-
-bool File::try_lock() const {
-    if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {
-        return true;
-    }
-    if (errno != EWOULDBLOCK) {
-        throw_errno("lock", path_);
-    }
-    return false;
-}
-
-std::string File::read_start(std::size_t limit) const {
-    std::string bytes(limit, '\0');
-    const auto count = ::pread(descriptor_, bytes.data(), limit, 0);
-    if (count < 0) {
-        throw_errno("read", path_);
-    }
-    bytes.resize(static_cast<std::size_t>(count));
-    return bytes;
-}
-
-void File::write_start(std::string_view bytes) const {
-    for (off_t offset = 0; !bytes.empty();) {
-        const auto count = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
-        if (count < 0) {
-            throw_errno("write", path_);
-        }
-        offset += count;
-        bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-}
-
-void File::sync() const {
-    if (::fsync(descriptor_) != 0) {
-        throw_errno("sync", path_);
-    }
-}
-
-DataFolder::DataFolder(const fs::path& path)
-    : path_(make_folder(absolute_folder(path))),
+DataFolder::DataFolder(const fs::path& path, Use use)
+    : path_(use == Use::inspect ? absolute_folder(path) : make_folder(absolute_folder(path))),
       folder_(path_, O_RDONLY | O_DIRECTORY),
-      mark_file_(claim(path_, folder_), O_RDWR),
+      mark_file_(claim(path_, folder_, use), O_RDWR),
       mark_(read_mark(path_, mark_file_)) {}
 
 fs::path DataFolder::prepare_database() const {
@@ -193,9 +164,15 @@ fs::path DataFolder::prepare_database() const {
     return database;
 }
 
+void DataFolder::end_restore() const {
+    mark_file_.sync();
+    remove_file(path_ / unfinished_name);
+    sync();
+}
+
 void DataFolder::set_mark(std::int64_t row) {
     mark_ = row;
-    mark_file_.write_start(mark_text(row));
+    mark_file_.write(0, mark_text(row));
 }
 
 }  // namespace numberhub::storage

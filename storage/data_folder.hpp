@@ -2,32 +2,22 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string>
 #include <string_view>
+
+#include "storage/file.hpp"
 
 namespace numberhub::storage {
 
 /// Throws the DamageError for the data in `folder`, with the remedy.
 [[noreturn]] void throw_damage(const std::filesystem::path& folder, std::string_view cause);
 
-/// An open file or folder. Failures are StorageErrors that name it.
-class File {
-public:
-    /// `flags` are those of open(2). A new file is private to the user.
-    File(std::filesystem::path path, int flags);
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
-    ~File();
-
-    /// Returns false if someone else holds the lock.
-    [[nodiscard]] bool try_lock() const;
-    [[nodiscard]] std::string read_start(std::size_t limit) const;
-    void write_start(std::string_view bytes) const;
-    void sync() const;
-
-private:
-    std::filesystem::path path_;
-    int descriptor_;
+enum class Use : std::uint8_t {
+    /// The folder and its journal are made if need be.
+    serve,
+    /// They must exist.
+    inspect,
+    /// There must be no journal yet, and no other use is allowed until end_restore().
+    restore,
 };
 
 /// The locked folder of a journal, and the high-water mark in it.
@@ -37,7 +27,7 @@ private:
 /// power cut it may be behind, but it is never ahead.
 class DataFolder {
 public:
-    explicit DataFolder(const std::filesystem::path& path);
+    DataFolder(const std::filesystem::path& path, Use use);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
@@ -46,6 +36,8 @@ public:
 
     /// Puts the folder's entries on disk.
     void sync() const { folder_.sync(); }
+
+    void end_restore() const;
 
     /// The id of the last row known to be committed, or 0.
     [[nodiscard]] std::int64_t mark() const { return mark_; }

@@ -24,7 +24,7 @@ Database::Database(std::filesystem::path file) : file_(std::move(file)) {
     sqlite3_wal_hook(
         connection,
         [](void* logged_pages, sqlite3*, const char*, int pages) {
-            *static_cast<int*>(logged_pages) = pages;
+            *static_cast<std::size_t*>(logged_pages) = static_cast<std::size_t>(pages);
             return SQLITE_OK;
         },
         &logged_pages_);
@@ -49,7 +49,7 @@ void Database::check_structure() {
     }
 }
 
-void Database::rewrite_log() {
+void Database::rewrite_log(std::size_t least_bytes) {
     const auto require = [this](int status) {
         if (status != SQLITE_OK) {
             throw StorageError(fmt::format("cannot rewrite the log of {}: {}", file_.string(),
@@ -69,6 +69,12 @@ void Database::rewrite_log() {
             static_cast<int>(std::min<sqlite3_int64>(size - offset, std::ssize(buffer)));
         require(log->pMethods->xRead(log, buffer.data(), count, offset));
         require(log->pMethods->xWrite(log, buffer.data(), count, offset));
+    }
+    std::ranges::fill(buffer, 0);
+    const auto count = static_cast<int>(buffer.size());
+    while (static_cast<std::size_t>(size) < least_bytes &&
+           log->pMethods->xWrite(log, buffer.data(), count, size) == SQLITE_OK) {
+        size += count;
     }
     require(log->pMethods->xSync(log, SQLITE_SYNC_FULL));
 }

@@ -23,11 +23,12 @@ public:
     /// Finds damage that spares today's rows but would let a later write destroy them.
     void check_structure();
 
-    /// Writes the log over itself, and syncs it.
-    void rewrite_log();
+    /// Writes the log over itself, pads it to `least_bytes` as far as there is room, and syncs it.
+    /// A commit that makes the file grow takes twice as long to sync as one that overwrites.
+    void rewrite_log(std::size_t least_bytes);
 
     /// Pages written to the log since the last checkpoint.
-    [[nodiscard]] int logged_pages() const { return logged_pages_; }
+    [[nodiscard]] std::size_t logged_pages() const { return logged_pages_; }
 
     /// Copies the log into the database. The next commit overwrites the log from its start.
     void checkpoint();
@@ -46,7 +47,7 @@ private:
 
     std::filesystem::path file_;
     std::unique_ptr<sqlite3, Close> connection_;
-    int logged_pages_ = 0;
+    std::size_t logged_pages_ = 0;
 };
 
 /// A prepared statement. Parameters count from 1 and columns from 0, as in SQLite.

@@ -41,8 +41,8 @@ public:
     /// Every zone that has rows.
     [[nodiscard]] virtual std::vector<std::string> zones() = 0;
 
-    /// Visits a zone's rows in order, from the start of its last whole snapshot. Commits for other
-    /// zones go on meanwhile; there must be none for this one.
+    /// Visits the rows that a zone has now, in order, from the start of its last whole snapshot.
+    /// Commits go on meanwhile, for this zone too.
     virtual void replay(std::string_view zone,
                         const std::function<void(std::string_view)>& visit) = 0;
 

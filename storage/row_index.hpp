@@ -1,12 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,14 +56,10 @@ public:
         return ids;
     }
 
-    /// The rows that `zone` needs, from the first whose id is above `id`.
-    [[nodiscard]] std::span<const Entry> rows_after(std::string_view zone, std::int64_t id) const {
+    /// The rows that `zone` needs.
+    [[nodiscard]] std::vector<Entry> rows_of(std::string_view zone) const {
         const auto found = zones_.find(zone);
-        if (found == zones_.end()) {
-            return {};
-        }
-        const auto& rows = found->second.rows;
-        return {std::ranges::upper_bound(rows, id, {}, &Entry::id), rows.end()};
+        return found == zones_.end() ? std::vector<Entry>{} : found->second.rows;
     }
 
     [[nodiscard]] std::vector<std::string> zones() const {

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -16,8 +17,8 @@ namespace {
 
 constexpr std::int64_t format_version = 1;
 
-/// A longer log makes checkpoints rarer, but each of them a longer pause.
-constexpr int checkpoint_pages = 1000;
+/// A commit writes whole pages, and pays for each with two system calls.
+constexpr std::size_t page_bytes = 8192;
 
 /// How much is replayed, or deleted beyond a commit's own share, while other commits wait.
 constexpr std::size_t step_rows = 256;
@@ -58,7 +59,8 @@ Database& set_up(Database& database, const DataFolder& folder) {
     database.execute(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
         "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON;"
-        "PRAGMA page_size = 4096; PRAGMA cache_size = -4096; PRAGMA journal_size_limit = 16777216");
+        "PRAGMA cache_size = -4096; PRAGMA journal_size_limit = 16777216");
+    database.execute(fmt::format("PRAGMA page_size = {}", page_bytes).c_str());
     const auto version = stored_version(database);
     if (version > format_version) {
         throw StorageError(fmt::format(
@@ -83,8 +85,9 @@ Database& set_up(Database& database, const DataFolder& folder) {
 /// The rows in an open, checked database. Once a method has thrown, it must not be used again.
 class Table {
 public:
-    explicit Table(DataFolder& folder)
+    Table(DataFolder& folder, std::size_t log_bytes)
         : folder_(folder),
+          log_bytes_(log_bytes),
           database_(folder.prepare_database()),
           begin_(set_up(database_, folder), "BEGIN"),
           commit_(database_, "COMMIT"),
@@ -95,27 +98,26 @@ public:
         load_index();
         // After a crash or a failed sync, the log may end in a commit that can be read but is not
         // on disk. Syncing again would prove nothing: Linux takes such pages for clean.
-        database_.rewrite_log();
+        database_.rewrite_log(log_bytes);
         folder_.sync();
         database_.checkpoint();
         folder_.set_mark(index_.last_id());
     }
 
-    [[nodiscard]] std::vector<std::string> zones() const { return index_.zones(); }
+    [[nodiscard]] const RowIndex& index() const { return index_; }
 
-    /// Reads one step's worth of the rows after `position`, and moves that on.
-    [[nodiscard]] std::vector<std::string> read(std::string_view zone, std::int64_t& position) {
+    /// Reads one step's worth from the start of `entries`.
+    [[nodiscard]] std::vector<std::string> read(std::span<const RowIndex::Entry> entries) {
         std::vector<std::string> rows;
         std::size_t bytes = 0;
         begin_.step();
-        for (const auto& entry : index_.rows_after(zone, position)) {
+        for (const auto& entry : entries) {
             select_.bind(1, entry.id);
             if (!select_.step() || select_.integer(0) != entry.id) {
                 throw_damage(folder_.path(), fmt::format("row {} is missing", entry.id));
             }
             rows.emplace_back(checked_row(select_).bytes);
             select_.reset();
-            position = entry.id;
             bytes += entry.size;
             if (rows.size() >= step_rows || bytes >= step_bytes) {
                 break;
@@ -125,8 +127,8 @@ public:
         return rows;
     }
 
-    void append(std::span<const Append> rows) {
-        if (database_.logged_pages() >= checkpoint_pages) {
+    void append(std::span<const Append> rows, bool may_delete) {
+        if (database_.logged_pages() * page_bytes >= log_bytes_) {
             database_.checkpoint();
         }
         auto id = index_.last_id();
@@ -137,8 +139,8 @@ public:
             bytes += row.bytes.size();
         }
         // Taking more than is added keeps the disk flat at any rate of writing.
-        const auto obsolete =
-            index_.take_obsolete(step_rows + 2 * rows.size(), step_bytes + 2 * bytes);
+        const auto obsolete = index_.take_obsolete(may_delete ? step_rows + 2 * rows.size() : 0,
+                                                   step_bytes + 2 * bytes);
 
         begin_.step();
         for (const auto& row : rows) {
@@ -201,6 +203,7 @@ private:
     }
 
     DataFolder& folder_;
+    std::size_t log_bytes_;
     Database database_;
     Statement begin_;
     Statement commit_;
@@ -212,8 +215,8 @@ private:
 
 class SqliteJournal final : public Journal {
 public:
-    explicit SqliteJournal(const std::filesystem::path& folder)
-        : folder_(folder), table_(std::in_place, folder_) {}
+    SqliteJournal(const std::filesystem::path& folder, Use use, std::size_t log_bytes)
+        : log_bytes_(log_bytes), folder_(folder, use), table_(std::in_place, folder_, log_bytes) {}
 
     ~SqliteJournal() override {
         if (table_) {
@@ -222,17 +225,16 @@ public:
     }
 
     std::vector<std::string> zones() override {
-        return with_table([](Table& table) { return table.zones(); });
+        return with_table([](Table& table) { return table.index().zones(); });
     }
 
     void replay(std::string_view zone,
                 const std::function<void(std::string_view)>& visit) override {
-        std::int64_t position = 0;
-        while (true) {
-            const auto rows = with_table([&](Table& table) { return table.read(zone, position); });
-            if (rows.empty()) {
-                return;
-            }
+        const Reading reading(readers_);
+        const auto entries = with_table([&](Table& table) { return table.index().rows_of(zone); });
+        for (std::span left(entries); !left.empty();) {
+            const auto rows = with_table([&](Table& table) { return table.read(left); });
+            left = left.subspan(rows.size());
             for (const auto& row : rows) {
                 visit(row);
             }
@@ -241,11 +243,25 @@ public:
 
     void commit(std::span<const Append> rows) override {
         if (!rows.empty()) {
-            with_table([rows](Table& table) { table.append(rows); });
+            with_table([&](Table& table) { table.append(rows, readers_ == 0); });
         }
     }
 
+    void end_restore() const { folder_.end_restore(); }
+
 private:
+    /// While one lives no row is deleted, as a snapshot may make obsolete those yet to be read.
+    class Reading {
+    public:
+        explicit Reading(std::atomic<int>& readers) : readers_(readers) { ++readers_; }
+        Reading(const Reading&) = delete;
+        Reading& operator=(const Reading&) = delete;
+        ~Reading() { --readers_; }
+
+    private:
+        std::atomic<int>& readers_;
+    };
+
     /// Any failure closes the table, so that the next use starts from what the files hold.
     template <class Action>
     std::invoke_result_t<Action, Table&> with_table(Action action) {
@@ -253,7 +269,7 @@ private:
         const std::lock_guard lock(mutex_);
         next_in_line.unlock();
         try {
-            return action(table_ ? *table_ : table_.emplace(folder_));
+            return action(table_ ? *table_ : table_.emplace(folder_, log_bytes_));
         } catch (...) {
             table_.reset();
             throw;
@@ -263,14 +279,28 @@ private:
     /// Held while waiting for `mutex_`, so that a busy writer cannot starve a replay.
     std::mutex turnstile_;
     std::mutex mutex_;
+    std::atomic<int> readers_ = 0;
+    std::size_t log_bytes_;
     DataFolder folder_;
     std::optional<Table> table_;
 };
 
 }  // namespace
 
-std::unique_ptr<Journal> open_sqlite_journal(const std::filesystem::path& folder) {
-    return std::make_unique<SqliteJournal>(folder);
+std::unique_ptr<Journal> open_sqlite_journal(const std::filesystem::path& folder,
+                                             std::size_t log_bytes) {
+    return std::make_unique<SqliteJournal>(folder, Use::serve, log_bytes);
+}
+
+std::unique_ptr<Journal> open_existing_sqlite_journal(const std::filesystem::path& folder) {
+    return std::make_unique<SqliteJournal>(folder, Use::inspect, default_log_bytes);
+}
+
+void restore_sqlite_journal(const std::filesystem::path& folder,
+                            const std::function<void(Journal&)>& fill) {
+    SqliteJournal journal(folder, Use::restore, default_log_bytes);
+    fill(journal);
+    journal.end_restore();
 }
 
 }  // namespace numberhub::storage

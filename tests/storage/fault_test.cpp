@@ -13,7 +13,7 @@ Opened open_copy(const Files& files) {
     const TemporaryFolder folder;
     write_files(folder.path, files);
     try {
-        return {contents(*open_sqlite_journal(folder.path)), ""};
+        return {contents(*open_journal(folder.path)), ""};
     } catch (const StorageError& error) {
         return {std::nullopt, error.what()};
     }
@@ -23,8 +23,8 @@ Opened open_copy(const Files& files) {
 struct Sample {
     Sample() {
         const TemporaryFolder folder;
-        history.write(*open_sqlite_journal(folder.path), 40);
-        auto journal = open_sqlite_journal(folder.path);
+        history.write(*open_journal(folder.path), 40);
+        auto journal = open_journal(folder.path);
         history.write(*journal, 6);
         crashed = read_files(folder.path);
         journal.reset();
@@ -64,7 +64,7 @@ std::vector<std::size_t> offsets_to_damage(std::size_t size, std::mt19937& rando
     for (std::size_t offset = 0; offset < size; offset += offset < 112 ? 1 : 1 + random() % 1500) {
         offsets.push_back(offset);
     }
-    for (std::size_t page = 4096; page + 16 < size; page += 4096) {
+    for (std::size_t page = 8192; page + 16 < size; page += 8192) {
         offsets.push_back(page + random() % 16);
     }
     return offsets;
@@ -114,10 +114,10 @@ TEST_CASE("losing or emptying any of the files, short of losing all, is refused"
 TEST_CASE("a refusal leaves the files as they were") {
     const Sample sample;
     auto files = sample.crashed;
-    files["journal.db-wal"].back() ^= 1;
+    files["journal.db-wal"][1000] ^= 1;
     const TemporaryFolder folder;
     write_files(folder.path, files);
-    CHECK_THROWS_WITH_AS((void)open_sqlite_journal(folder.path), doctest::Contains("ends at row"),
+    CHECK_THROWS_WITH_AS((void)open_journal(folder.path), doctest::Contains("ends at row"),
                          DamageError);
     CHECK((read_files(folder.path) == files));
 }
@@ -159,9 +159,9 @@ TEST_CASE("damage done while the journal is open is found by replay") {
     std::vector<Append> rows(10'000, {"large", std::string(1000, 'x')});
     rows.push_back({"z", "needle"});
     std::swap(rows.front(), rows.back());
-    commit(*open_sqlite_journal(folder.path), rows);
+    commit(*open_journal(folder.path), rows);
     const auto offset = read_files(folder.path)["journal.db"].find("needle");
-    const auto journal = open_sqlite_journal(folder.path);
+    const auto journal = open_journal(folder.path);
     std::fstream(folder.path / "journal.db").seekp(static_cast<std::streamoff>(offset)) << "noodle";
     // The large zone pushes the sound page out of SQLite's cache.
     CHECK(replay(*journal, "large").size() == 10'000);
@@ -176,7 +176,7 @@ public:
         try {
             for (int restart = 0; restart < 2; ++restart) {
                 journal.reset();
-                journal = open_sqlite_journal(folder.path);
+                journal = open_journal(folder.path);
                 for (int i = 0; i < 8; ++i) {
                     doubtful_ = history.next_commit();
                     journal->commit(doubtful_);
@@ -235,7 +235,7 @@ TEST_CASE("after each call fails in turn, the journal resumes and what it shows 
             life.run();
             life.disk.fail(0, 0);
             if (!life.journal) {
-                life.journal = open_sqlite_journal(life.folder.path);
+                life.journal = open_journal(life.folder.path);
             }
             auto history = life.settled(contents(*life.journal));
             cuts.emplace_back(life.after_power_cut(0), history.expected);
@@ -302,7 +302,7 @@ TEST_CASE("a failure at any step of a checkpoint between commits loses nothing")
     for (const int calls_before_end : {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 500, 2000}) {
         INFO(calls_before_end);
         Life life;
-        life.journal = open_sqlite_journal(life.folder.path);
+        life.journal = open_journal(life.folder.path);
         commit(*life.journal, {{"large", large}});
         if (calls_before_end == 0) {
             commit(*life.journal, {{"z", "doubtful"}});
@@ -329,7 +329,7 @@ TEST_CASE("a full disk fails commits until there is room again") {
     REQUIRE_FALSE(life.run());
     life.disk.full = true;
     for (int attempt = 0; attempt < 3; ++attempt) {
-        CHECK_THROWS_WITH_AS(commit(*life.journal, {{"z", std::string(100'000, 'x')}}),
+        CHECK_THROWS_WITH_AS(commit(*life.journal, {{"z", std::string(1'000'000, 'x')}}),
                              doctest::Contains("disk is full"), StorageError);
     }
     life.disk.full = false;

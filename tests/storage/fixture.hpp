@@ -57,6 +57,11 @@ inline void write_files(const fs::path& folder, const Files& files) {
     }
 }
 
+/// With a short log, so that opening is cheap and checkpoints are frequent.
+inline std::unique_ptr<Journal> open_journal(const fs::path& folder) {
+    return open_sqlite_journal(folder, std::size_t{128} * 1024);
+}
+
 inline void commit(Journal& journal, const std::vector<Append>& rows) {
     journal.commit(rows);
 }

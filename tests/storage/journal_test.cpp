@@ -13,7 +13,7 @@ Append whole_snapshot(std::string zone, std::string bytes) {
 TEST_CASE("a new journal makes its folder and keeps its files private") {
     const TemporaryFolder parent;
     const auto folder = parent.path / "a b?" / "data" / "";
-    const auto journal = open_sqlite_journal(folder);
+    const auto journal = open_journal(folder);
     CHECK(journal->zones().empty());
     CHECK(replay(*journal, "z").empty());
     commit(*journal, {{"z", "row"}});
@@ -29,35 +29,35 @@ TEST_CASE("a new journal makes its folder and keeps its files private") {
 TEST_CASE("a path that cannot be a folder is refused by name") {
     const TemporaryFolder folder;
     write_files(folder.path, {{"file", ""}});
-    CHECK_THROWS_WITH_AS((void)open_sqlite_journal(folder.path / "file"),
+    CHECK_THROWS_WITH_AS((void)open_journal(folder.path / "file"),
                          doctest::Contains("file: Not a directory"), StorageError);
-    CHECK_THROWS_AS((void)open_sqlite_journal(""), StorageError);
+    CHECK_THROWS_AS((void)open_journal(""), StorageError);
 }
 
 TEST_CASE("a second journal on one folder is refused until the first is gone") {
     const TemporaryFolder folder;
-    auto first = open_sqlite_journal(folder.path);
-    CHECK_THROWS_WITH_AS((void)open_sqlite_journal(folder.path),
-                         doctest::Contains("another numberhub"), StorageError);
+    auto first = open_journal(folder.path);
+    CHECK_THROWS_WITH_AS((void)open_journal(folder.path), doctest::Contains("another numberhub"),
+                         StorageError);
     commit(*first, {{"z", "row"}});
     first.reset();
-    CHECK(replay(*open_sqlite_journal(folder.path), "z") == Rows{"row"});
+    CHECK(replay(*open_journal(folder.path), "z") == Rows{"row"});
 }
 
 TEST_CASE("empty, binary and large rows come back as they were") {
     const TemporaryFolder folder;
     const Rows rows{"", std::string("\0\xff\0", 3), std::string(20'000'000, 'x'), "12"};
     for (const auto& row : rows) {
-        commit(*open_sqlite_journal(folder.path), {{"z", row}});
+        commit(*open_journal(folder.path), {{"z", row}});
     }
-    CHECK((replay(*open_sqlite_journal(folder.path), "z") == rows));
+    CHECK((replay(*open_journal(folder.path), "z") == rows));
 }
 
 TEST_CASE("replay starts at the last whole snapshot and passes over unfinished ones") {
     const TemporaryFolder folder;
     const auto after_restart = [&](const std::vector<Append>& rows) {
-        commit(*open_sqlite_journal(folder.path), rows);
-        return replay(*open_sqlite_journal(folder.path), "z");
+        commit(*open_journal(folder.path), rows);
+        return replay(*open_journal(folder.path), "z");
     };
     CHECK(after_restart({{"z", "a"}, {"z", "b", true}}) == Rows{"a", "b"});
     CHECK(after_restart({{"z", "c", true}, {"z", "d"}}) == Rows{"a", "b", "c", "d"});
@@ -72,7 +72,7 @@ TEST_CASE("random commits and restarts replay as a simple model does") {
         const FaultyDisk disk;
         History history(seed, 100'000);
         for (int restart = 0; restart < 5; ++restart) {
-            const auto journal = open_sqlite_journal(folder.path);
+            const auto journal = open_journal(folder.path);
             REQUIRE((contents(*journal) == history.expected));
             history.write(*journal, 200);
             REQUIRE((contents(*journal) == history.expected));
@@ -83,7 +83,7 @@ TEST_CASE("random commits and restarts replay as a simple model does") {
 TEST_CASE("the folder stops growing while snapshots replace rows") {
     const TemporaryFolder folder;
     const FaultyDisk disk;
-    const auto journal = open_sqlite_journal(folder.path);
+    const auto journal = open_journal(folder.path);
     const auto size_after = [&](int snapshots) {
         for (int i = 0; i < snapshots; ++i) {
             commit(*journal, std::vector<Append>(600, {"z", "small"}));
@@ -101,7 +101,7 @@ TEST_CASE("a commit deletes a bounded share of the obsolete rows, and a restart 
     const TemporaryFolder folder;
     FaultyDisk disk;
     const std::vector<Append> rows(20'000, {"z", std::string(200, 'x')});
-    auto journal = open_sqlite_journal(folder.path);
+    auto journal = open_journal(folder.path);
     commit(*journal, rows);
     commit(*journal, {{"z", "after the checkpoint"}});
     disk.bytes_written = 0;
@@ -110,7 +110,7 @@ TEST_CASE("a commit deletes a bounded share of the obsolete rows, and a restart 
 
     journal.reset();
     const auto size = fs::file_size(folder.path / "journal.db");
-    journal = open_sqlite_journal(folder.path);
+    journal = open_journal(folder.path);
     CHECK(replay(*journal, "z") == Rows{"state"});
     for (int i = 0; i < 100; ++i) {
         commit(*journal, {{"other", "row"}});
@@ -123,7 +123,7 @@ TEST_CASE("a commit deletes a bounded share of the obsolete rows, and a restart 
 TEST_CASE("five thousand zones cut down to a tiny snapshot leave under 100 bytes each") {
     const TemporaryFolder folder;
     const FaultyDisk disk;
-    auto journal = open_sqlite_journal(folder.path);
+    auto journal = open_journal(folder.path);
     for (int i = 0; i < 5000; ++i) {
         const auto zone = "dungeon-" + std::to_string(i);
         commit(*journal, {{zone, std::string(3000, 'x')}});
@@ -137,7 +137,7 @@ TEST_CASE("five thousand zones cut down to a tiny snapshot leave under 100 bytes
 TEST_CASE("a commit takes one sync, and writes one page for a small row or a few for many") {
     const TemporaryFolder folder;
     FaultyDisk disk;
-    const auto journal = open_sqlite_journal(folder.path);
+    const auto journal = open_journal(folder.path);
     std::vector<Append> rows;
     rows.reserve(1000);
     for (int i = 0; i < 1000; ++i) {
@@ -149,15 +149,33 @@ TEST_CASE("a commit takes one sync, and writes one page for a small row or a few
     disk.bytes_written = 0;
     commit(*journal, {rows[0]});
     CHECK(disk.syncs == 1);
-    CHECK(disk.bytes_written < 4200);
+    CHECK(disk.bytes_written < 8300);
     commit(*journal, rows);
     CHECK(disk.syncs == 2);
     CHECK(disk.bytes_written < 70'000);
 }
 
+TEST_CASE("commits overwrite a log that was made at its full size, if the disk had room") {
+    const TemporaryFolder folder;
+    FaultyDisk disk;
+    const auto log = folder.path / "journal.db-wal";
+    auto journal = open_sqlite_journal(folder.path);
+    const auto size = fs::file_size(log);
+    for (int i = 0; i < 100; ++i) {
+        commit(*journal, {{"z", "row"}});
+    }
+    CHECK(fs::file_size(log) == size);
+
+    const TemporaryFolder crashed;
+    write_files(crashed.path, read_files(folder.path));
+    journal.reset();
+    disk.full = true;
+    CHECK(replay(*open_sqlite_journal(crashed.path, 2 * size), "z").size() == 100);
+}
+
 TEST_CASE("other zones commit in the middle of a replay") {
     const TemporaryFolder folder;
-    const auto journal = open_sqlite_journal(folder.path);
+    const auto journal = open_journal(folder.path);
     commit(*journal, std::vector<Append>(1000, {"long", "row"}));
     int visited = 0;
     journal->replay("long", [&](std::string_view) {
@@ -173,7 +191,7 @@ TEST_CASE("other zones commit in the middle of a replay") {
 
 TEST_CASE("what is submitted during a commit goes into one more, and closing waits for it") {
     const TemporaryFolder folder;
-    const auto journal = open_sqlite_journal(folder.path);
+    const auto journal = open_journal(folder.path);
     int commits = 0;
     GroupCommitter committer(*journal, [&](std::chrono::nanoseconds) { ++commits; });
     std::promise<void> first_done;
@@ -201,7 +219,7 @@ TEST_CASE("what is submitted during a commit goes into one more, and closing wai
 TEST_CASE("the committer reports a failure, goes on after it, and refuses work once closed") {
     const TemporaryFolder folder;
     FaultyDisk disk;
-    const auto journal = open_sqlite_journal(folder.path);
+    const auto journal = open_journal(folder.path);
     GroupCommitter committer(*journal);
     const auto outcome = [&](const std::string& bytes) {
         const auto result = std::make_shared<std::promise<std::string>>();
@@ -211,7 +229,7 @@ TEST_CASE("the committer reports a failure, goes on after it, and refuses work o
         return result->get_future().get();
     };
     disk.full = true;
-    CHECK(outcome(std::string(100'000, 'x')).ends_with("disk is full"));
+    CHECK(outcome(std::string(1'000'000, 'x')).ends_with("disk is full"));
     disk.full = false;
     CHECK(outcome("kept") == "ok");
     committer.close();
