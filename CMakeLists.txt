@@ -15,6 +15,7 @@ add_subdirectory(storage)
 add_subdirectory(zone)
 add_subdirectory(http)
 add_subdirectory(server)
+add_subdirectory(clients/cpp)
 
 if(NUMBERHUB_BENCHMARKS)
   add_subdirectory(benchmarks)

@@ -1,0 +1,105 @@
+#include "clients/cpp/src/engine.hpp"
+
+#include <utility>
+
+namespace numberhub::client::detail {
+
+Engine::Engine(ConnectionOptions options)
+    : options_(std::move(options)),
+      traffic_(options_, {.on_connected = [this] { resume_watches(); },
+                          .on_event = [this](Event event) { on_event(std::move(event)); }}),
+      renewals_(options_) {}
+
+Engine::~Engine() {
+    // The traffic's thread hands work to the other, so it ends first.
+    traffic_.stop();
+}
+
+RequestId Engine::submit(AnyRequest request, Link::Callback done) {
+    const RequestId id = traffic_.next_id();
+    traffic_.home().post([this, id, asked = std::move(request), then = std::move(done)]() mutable {
+        traffic_.call(id, asked, Link::Repeat::if_safe, follow_watches(asked, std::move(then)));
+    });
+    return id;
+}
+
+void Engine::leave_for_poll(actors::Task callback) {
+    const std::lock_guard lock(mutex_);
+    due_.push_back(std::move(callback));
+}
+
+std::size_t Engine::poll() {
+    std::vector<actors::Task> due;
+    {
+        const std::lock_guard lock(mutex_);
+        due.swap(due_);
+    }
+    for (const actors::Task& callback : due) {
+        callback();
+    }
+    return due.size();
+}
+
+// The server sends a watch's events only after its reply.
+Link::Callback Engine::follow_watches(const AnyRequest& request, Link::Callback done) {
+    if (const auto* watch = std::get_if<Watch>(&request)) {
+        return [this, asked = *watch, then = std::move(done)](Result<AnyReply> reply) {
+            if (reply) {
+                watches_[asked.zone] = asked.after.value_or(std::get<Done>(*reply).seq);
+            }
+            then(std::move(reply));
+        };
+    }
+    if (const auto* unwatch = std::get_if<Unwatch>(&request)) {
+        return [this, zone = unwatch->zone, then = std::move(done)](Result<AnyReply> reply) {
+            watches_.erase(zone);
+            then(std::move(reply));
+        };
+    }
+    return done;
+}
+
+void Engine::resume_watches() {
+    for (const auto& [zone, seq] : watches_) {
+        traffic_.call(Watch{zone, seq}, Link::Repeat::never,
+                      [this, name = zone](const Result<Done>& reply) {
+                          // If the socket broke again, the next one resumes it.
+                          if (!reply && traffic_.is_open()) {
+                              lose_watch(name, reply.failure().message);
+                          }
+                      });
+    }
+}
+
+void Engine::on_event(Event event) {
+    // The server's own "watch_lost" has no seq. It then closes the socket, and the watch resumes.
+    const auto watch = watches_.find(event.zone);
+    if (watch == watches_.end() || event.seq <= watch->second) {
+        return;
+    }
+    if (is_backlog_full()) {
+        traffic_.call(Unwatch{event.zone}, Link::Repeat::never, [](const Result<Done>&) {});
+        return lose_watch(event.zone, "max_pending callbacks wait for poll()");
+    }
+    watch->second = event.seq;
+    deliver(std::move(event));
+}
+
+void Engine::lose_watch(const std::string& zone, const std::string& cause) {
+    if (const auto watch = watches_.extract(zone)) {
+        deliver({.kind = "watch_lost", .zone = zone, .seq = watch.mapped(), .cause = cause});
+    }
+}
+
+void Engine::deliver(Event event) {
+    if (options_.on_event) {
+        leave_for_poll([this, news = std::move(event)] { options_.on_event(news); });
+    }
+}
+
+bool Engine::is_backlog_full() {
+    const std::lock_guard lock(mutex_);
+    return due_.size() >= options_.max_pending;
+}
+
+}  // namespace numberhub::client::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "clients/cpp/src/link.hpp"
+
+namespace numberhub::client::detail {
+
+/// What the copies of a Connection, and its allocators, share.
+class Engine {
+public:
+    explicit Engine(ConnectionOptions options);
+    ~Engine();
+
+    [[nodiscard]] Link& traffic() { return traffic_; }
+    /// Carries nothing else, so that no traffic can hold a renewal up.
+    [[nodiscard]] Link& renewals() { return renewals_; }
+
+    // Any thread may call these three.
+    RequestId submit(AnyRequest request, Link::Callback done);
+    void leave_for_poll(actors::Task callback);
+    std::size_t poll();
+
+private:
+    /// Keeps `watches_` in step with a request, and returns what should get its reply.
+    Link::Callback follow_watches(const AnyRequest& request, Link::Callback done);
+    void resume_watches();
+    void on_event(Event event);
+    void lose_watch(const std::string& zone, const std::string& cause);
+    void deliver(Event event);
+    [[nodiscard]] bool is_backlog_full();
+
+    ConnectionOptions options_;
+    std::mutex mutex_;
+    std::vector<actors::Task> due_;
+    /// The last seq delivered of each zone, once the server has confirmed its watch.
+    std::map<std::string, Seq> watches_;
+    Link traffic_;
+    Link renewals_;
+};
+
+}  // namespace numberhub::client::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "numberhub/allocator.hpp"
+
+namespace numberhub::client::detail {
+
+/// The keeper's record of what the game does with each number, and what the server must still be
+/// told. It does no I/O.
+///
+/// A number stays here from before the game first sees it until the game has released it, even if
+/// the server takes it away meanwhile. So it is never given to the game twice, and never given back
+/// to the server while the game may have it.
+class Holdings {
+public:
+    /// What the game must be told after a comparison.
+    struct Differences {
+        /// Ascending.
+        std::vector<Number> withdrawn;
+        std::vector<Binding> lost;
+        std::vector<Binding> adopted;
+    };
+
+    explicit Holdings(std::size_t pools) : at_hand_(pools) {}
+
+    // From the game.
+    void acquire(Number number, std::string_view object);
+    void release(Number number);
+
+    // For the server. Send the releases first: an object may have been released and acquired again.
+    // If the outcome of either is unknown, only compare() brings it up again.
+    [[nodiscard]] std::vector<Number> take_releases();
+    [[nodiscard]] std::vector<Item> take_binds();
+
+    // From the server.
+    /// Takes out of `block` what the game must not be given.
+    void on_reserved(std::size_t pool, std::vector<Number>& block);
+    void on_released(const std::vector<Number>& numbers);
+    void on_bound(const std::vector<Number>& numbers);
+    /// Gives up those of a bundle that the conflicts name, and returns them in their order. The
+    /// others are to be bound again.
+    std::vector<Notice> on_bind_refused(const std::vector<Number>& numbers, const Failure& failure);
+    /// Every object is to be claimed again.
+    void on_new_lease();
+    /// `entries` is all that the lease holds.
+    Differences compare(const std::vector<Entry>& entries);
+
+    [[nodiscard]] std::size_t at_hand(std::size_t pool) const { return at_hand_[pool]; }
+    /// How many the server should count for the lease.
+    [[nodiscard]] std::uint64_t held() const { return held_; }
+    [[nodiscard]] bool has_binds() const { return !to_bind_.empty(); }
+
+private:
+    enum class Use : std::uint8_t {
+        at_hand,
+        unbound,
+        bound,
+        /// The game has been told to give it up.
+        lost,
+        released,
+    };
+
+    struct Holding {
+        std::string object;
+        std::uint32_t pool = 0;
+        Use use = Use::lost;
+        /// Whether the lease holds it.
+        bool is_held = false;
+    };
+
+    void set_use(Holding& holding, Use use);
+    void set_held(Holding& holding, bool is_held);
+    void match(const Entry& entry, Differences& differences);
+
+    boost::unordered_flat_map<Number, Holding> holdings_;
+    std::vector<std::size_t> at_hand_;
+    std::uint64_t held_ = 0;
+    /// Some of these may have been released since.
+    std::vector<Number> to_bind_;
+    std::vector<Number> to_release_;
+};
+
+}  // namespace numberhub::client::detail

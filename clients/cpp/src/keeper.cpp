@@ -1,0 +1,333 @@
+#include "clients/cpp/src/keeper.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace numberhub::client::detail {
+namespace {
+
+constexpr Milliseconds first_pause{20};
+constexpr Milliseconds longest_pause{500};
+/// Before asking again of a pool that had too little.
+constexpr Milliseconds refill_pause{50};
+
+/// Gives `use` the items in pieces of at most `size`.
+template <class Item, class Use>
+void in_batches(std::vector<Item> items, std::size_t size, const Use& use) {
+    for (auto first = items.begin(); first != items.end();) {
+        const auto last = first + std::min(static_cast<std::ptrdiff_t>(size), items.end() - first);
+        use(std::vector<Item>(std::make_move_iterator(first), std::make_move_iterator(last)));
+        first = last;
+    }
+}
+
+}  // namespace
+
+void Keeper::start(Engine& engine, std::shared_ptr<Bridge> bridge) {
+    engine.traffic().home().post(
+        [keeper = std::make_shared<Keeper>(engine, std::move(bridge))] { keeper->start_round(); });
+}
+
+Keeper::Keeper(Engine& engine, std::shared_ptr<Bridge> bridge)
+    : link_(engine.traffic()),
+      renewals_(engine.renewals()),
+      bridge_(std::move(bridge)),
+      options_(bridge_->options),
+      holdings_(options_.pools.size()),
+      pools_(options_.pools.size(), Pool{BlockSizer{options_}}),
+      round_start_(link_.home().now()) {}
+
+template <class Request, class Then>
+void Keeper::call(Request request, Then then) {
+    ++unanswered_;
+    link_.call(std::move(request), Link::Repeat::never,
+               [self = shared_from_this(), use = std::move(then)](auto reply) {
+                   if (reply) {
+                       self->seq_ = reply->seq;
+                   }
+                   use(std::move(reply));
+                   if (--self->unanswered_ == 0) {
+                       self->end_round();
+                   }
+               });
+}
+
+template <class Request, class Then>
+void Keeper::call_for_success(Request request, Then then) {
+    call(std::move(request), [this, use = std::move(then)](auto reply) {
+        reply ? use(*reply) : on_failure(reply.failure());
+    });
+}
+
+void Keeper::start_round() {
+    read_orders();
+    if (is_closing_) {
+        return close();
+    }
+    if (!term_ || term_->has_ended()) {
+        if (is_awaited_) {
+            take_lease();
+        }
+    } else if (is_in_doubt_ || compared_on_ != link_.connections()) {
+        compared_on_ = link_.connections();
+        listed_.clear();
+        list_holdings(std::nullopt);
+    } else {
+        send_releases();
+        send_binds();
+        has_refilled_ = knows_supply_;
+        for (std::size_t pool = 0; has_refilled_ && pool < pools_.size(); ++pool) {
+            refill(pool);
+        }
+        if (round_start_ >= audit_due_) {
+            audit();
+        }
+    }
+    if (unanswered_ == 0) {
+        end_round();
+    }
+}
+
+void Keeper::end_round() {
+    if (const auto counted = std::exchange(counted_, std::nullopt)) {
+        is_in_doubt_ |= *counted != holdings_.held();
+    }
+    const bool is_settled = std::exchange(has_refilled_, false) && !is_in_doubt_;
+    if (is_settled) {
+        last_error_.reset();
+        pause_ = {};
+    }
+    if (is_awaited_ && is_settled && !holdings_.has_binds() && term_->is_valid()) {
+        is_awaited_ = false;
+        tell(Ready{term_});
+    }
+    // Allocators that wake together share a message and a commit.
+    const actors::Duration interval = options_.flush_interval;
+    auto due = round_start_ + interval - round_start_.time_since_epoch() % interval;
+    if (std::exchange(has_failed_, false)) {
+        pause_ = std::clamp(2 * pause_, first_pause, longest_pause);
+        due = link_.home().now() + pause_;
+    }
+    link_.home().scheduler().at(due, [self = shared_from_this()] { self->start_round(); }).detach();
+}
+
+void Keeper::read_orders() {
+    auto& orders = bridge_->orders;
+    for (std::size_t left = orders.size(); left > 0; --left, orders.pop()) {
+        const Order& order = orders.front();
+        switch (order.kind) {
+            case Order::Kind::acquired:
+                holdings_.acquire(order.number, order.object);
+                break;
+            case Order::Kind::released:
+                holdings_.release(order.number);
+                break;
+            case Order::Kind::reclaim:
+                is_awaited_ = is_in_doubt_ = true;
+                last_error_.reset();
+                break;
+            case Order::Kind::close:
+                is_closing_ = true;
+                break;
+        }
+    }
+    const auto now = link_.home().now();
+    const auto since_last = now - std::exchange(round_start_, now);
+    for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
+        const PoolGauges& gauges = bridge_->pools[pool];
+        pools_[pool].sizer.note_demand(gauges.wanted, gauges.largest_bundle, since_last);
+    }
+}
+
+void Keeper::close() {
+    if (!term_ || term_->has_ended()) {
+        return bridge_->closed.set_value(Done{});
+    }
+    term_->end();
+    link_.call(
+        Revoke{options_.zone, term_->token()}, Link::Repeat::if_safe,
+        [bridge = bridge_](const Result<Released>& reply) {
+            bridge->closed.set_value(reply ? Result<Done>{Done{reply->seq}} : reply.failure());
+        });
+}
+
+void Keeper::take_lease() {
+    // Whoever has this owner's lease after we lost ours is a successor, and is using its numbers.
+    const Takeover takeover = term_ ? Takeover::none : options_.takeover;
+    call_for_success(Lease{options_.zone, options_.owner, options_.ttl, takeover},
+                     [this, sent = boot_time()](const Leased& leased) {
+                         term_ = std::make_shared<Term>(options_.zone, leased.lease,
+                                                        leased.ttl - *options_.margin, sent);
+                         keep_renewing(renewals_, term_);
+                         holdings_.on_new_lease();
+                         is_in_doubt_ = true;
+                     });
+}
+
+void Keeper::list_holdings(std::optional<std::uint64_t> cursor) {
+    is_in_doubt_ = true;
+    List request{.zone = options_.zone, .owner = options_.owner, .cursor = cursor, .limit = batch_};
+    call_for_success(std::move(request), [this](Page& page) {
+        std::move(page.entries.begin(), page.entries.end(), std::back_inserter(listed_));
+        if (page.cursor) {
+            return list_holdings(page.cursor);
+        }
+        // A list goes by owner. That our lease still lives shows that it was not a successor's.
+        call_for_success(Renew{options_.zone, term_->token()},
+                         [this](const Renewed&) { compare_holdings(); });
+    });
+}
+
+void Keeper::compare_holdings() {
+    Holdings::Differences differences = holdings_.compare(std::exchange(listed_, {}));
+    is_in_doubt_ = false;
+    if (!differences.withdrawn.empty()) {
+        tell(Withdrawal{std::move(differences.withdrawn)});
+    }
+    for (auto& [object, number] : differences.lost) {
+        tell(Notice{Notice::Kind::object_lost,
+                    std::move(object),
+                    number,
+                    {Error::not_owner,
+                     "number " + std::to_string(number) + " was taken from the lease by force"}});
+    }
+    for (auto& [object, number] : differences.adopted) {
+        tell(Notice{Notice::Kind::object_adopted, std::move(object), number});
+    }
+}
+
+// A number that an operator forces away stays in quarantine only until the deadline of that moment.
+// The count shows its loss well before then, and shows what others have transferred to us.
+void Keeper::audit() {
+    call_for_success(GetZone{options_.zone}, [this](const ZoneStatus& status) {
+        audit_due_ = round_start_ + options_.ttl / 4;
+        const auto lease =
+            std::find_if(status.leases.begin(), status.leases.end(),
+                         [this](const auto& one) { return one.owner == options_.owner; });
+        if (lease == status.leases.end()) {
+            is_in_doubt_ = true;
+        } else {
+            counted_ = lease->held;
+        }
+        note_supply(status);
+    });
+}
+
+void Keeper::note_supply(const ZoneStatus& status) {
+    for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
+        const std::string& name = options_.pools[pool];
+        const auto group = status.groups.find(name);
+        std::uint64_t size = 0;
+        std::uint64_t left = holdings_.at_hand(pool);
+        for (const std::string& member :
+             group == status.groups.end() ? std::vector{name} : group->second.pools) {
+            if (const auto found = status.pools.find(member); found != status.pools.end()) {
+                size += found->second.size;
+                left += found->second.free + found->second.cooling;
+            }
+        }
+        pools_[pool].sizer.note_supply(size, left);
+    }
+    knows_supply_ = true;
+}
+
+void Keeper::send_releases() {
+    in_batches(holdings_.take_releases(), batch_, [this](const std::vector<Number>& numbers) {
+        Unregister request{
+            .zone = options_.zone, .numbers = numbers, .if_seq = seq_, .lease = term_->token()};
+        call_for_success(std::move(request),
+                         [this, numbers](const Released&) { holdings_.on_released(numbers); });
+    });
+}
+
+void Keeper::send_binds() {
+    in_batches(holdings_.take_binds(), batch_, [this](std::vector<Item> items) {
+        std::vector<Number> numbers(items.size());
+        std::transform(items.begin(), items.end(), numbers.begin(),
+                       [](const Item& item) { return *item.number; });
+        auto on_reply = [this, sent = std::move(numbers)](const Result<Numbers>& reply) {
+            if (reply) {
+                return holdings_.on_bound(sent);
+            }
+            // After a failed release, a refusal may be due to the object's earlier number.
+            auto notices = is_in_doubt_ ? std::vector<Notice>{}
+                                        : holdings_.on_bind_refused(sent, reply.failure());
+            if (notices.empty()) {
+                on_failure(reply.failure());
+            }
+            for (Notice& notice : notices) {
+                tell(std::move(notice));
+            }
+        };
+        call(
+            RegisterAll{
+                .zone = options_.zone, .objects = std::move(items), .lease = term_->token()},
+            std::move(on_reply));
+    });
+}
+
+void Keeper::refill(std::size_t pool) {
+    const BlockSizer& sizer = pools_[pool].sizer;
+    bridge_->pools[pool].most_kept.store(sizer.most_kept(), std::memory_order_relaxed);
+    if (round_start_ < pools_[pool].paused_until) {
+        return;
+    }
+    for (std::size_t left = sizer.shortfall(holdings_.at_hand(pool)); left > 0;) {
+        const std::size_t count = std::min(left, batch_);
+        left -= count;
+        call(Reserve{options_.zone, term_->token(), options_.pools[pool], count},
+             [this, pool, count](Result<Numbers> reply) {
+                 on_block(pool, count, std::move(reply));
+             });
+    }
+}
+
+void Keeper::on_block(std::size_t pool, std::size_t count, Result<Numbers> reply) {
+    if (!reply || reply->numbers.size() < count) {
+        pools_[pool].paused_until = link_.home().now() + refill_pause;
+    }
+    if (reply) {
+        pools_[pool].last_error.reset();
+        holdings_.on_reserved(pool, reply->numbers);
+        return tell(Block{pool, std::move(reply->numbers)});
+    }
+    switch (reply.failure().error) {
+        case Error::exhausted:
+        case Error::quota:
+        case Error::suspended:
+        case Error::unknown_pool:
+        case Error::bad_request:
+            return report(reply.failure(), pools_[pool].last_error);
+        default:
+            return on_failure(reply.failure());
+    }
+}
+
+void Keeper::on_failure(const Failure& failure) {
+    is_in_doubt_ = true;
+    if (std::exchange(has_failed_, true)) {
+        return;
+    }
+    if (failure.error == Error::too_large && batch_ > 1) {
+        batch_ /= 2;
+        pause_ = {};
+    } else if (failure.error == Error::lease_expired && term_) {
+        term_->end();
+    } else {
+        report(failure, last_error_);
+    }
+}
+
+void Keeper::report(const Failure& failure, std::optional<Error>& last) {
+    if (std::exchange(last, failure.error) != failure.error) {
+        tell(Notice{.kind = Notice::Kind::trouble, .failure = failure});
+    }
+}
+
+void Keeper::tell(News news) {
+    bridge_->news.next() = std::move(news);
+    bridge_->news.publish();
+}
+
+}  // namespace numberhub::client::detail
