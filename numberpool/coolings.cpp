@@ -80,13 +80,14 @@ inline Slot Coolings::link_after(Slot earlier, Number number, Instant until) {
 }
 
 inline void Coolings::unlink(Slot slot) {
-    const Link link = links_[slot];
-    slot_after(link.earlier) = link.later;
-    if (link.later != no_slot) {
-        links_[link.later].earlier = link.earlier;
+    const Slot earlier = links_[slot].earlier;
+    const Slot later = links_[slot].later;
+    slot_after(earlier) = later;
+    if (later != no_slot) {
+        links_[later].earlier = earlier;
     }
     if (last_added_ == slot) {
-        last_added_ = link.earlier;
+        last_added_ = earlier;
     }
     links_.remove(slot);
 }

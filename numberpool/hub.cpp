@@ -228,13 +228,15 @@ Result<Registration> NumberPoolHub::register_exact(std::string_view object, Numb
 }
 
 bool NumberPoolHub::unregister_object(std::string_view object, Instant now) {
-    const auto number = state_->registry.remove(Key{object});
-    if (!number) {
+    const Record* record = state_->registry.remove_object(Key{object});
+    if (record == nullptr) {
         return false;
     }
-    PoolEntry& entry = *state_->pools.containing(*number);
+    const Number number = record->number;
+    state_->registry.remove(number);
+    PoolEntry& entry = *state_->pools.containing(number);
     --entry.counts.registered;
-    send(*state_, entry, {.kind = Kind::release, .now = now, .numbers = {&*number, 1}});
+    send(*state_, entry, {.kind = Kind::release, .now = now, .numbers = {&number, 1}});
     commit();
     return true;
 }

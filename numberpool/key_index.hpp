@@ -133,6 +133,9 @@ private:
         const Table whole = std::move(tables_[0]);
         tables_ = std::vector<Table>(split_tables);
         table_count_ = split_tables;
+        for (Table& table : tables_) {
+            table.reserve(whole.size() / split_tables * 3 / 2);
+        }
         for (const Entry entry : whole) {
             tables_[table_of(entry.hash)].insert(entry);
         }

@@ -106,22 +106,22 @@ bool Registry::remove(Number number) {
     Record& record = records_[slot];
     const bool had_object = record.has_object();
     detach_object(slot, record);
-    discard(slot, record);
+    detach_holder(record);
+    if (record.tag != no_slot) {
+        detach_tag(record);
+    }
+    records_.remove(slot);
     return had_object;
 }
 
-std::optional<Number> Registry::remove(const Key& key) {
+const Record* Registry::remove_object(const Key& key) {
     const Slot slot =
         objects_.extract(key.hash, [&](Slot other) { return records_[other].is_of(key.text); });
     if (slot == no_slot) {
-        return std::nullopt;
+        return nullptr;
     }
-    Record& record = records_[slot];
-    const Number number = record.number;
-    slots_.erase(number);
-    record.clear_object();
-    discard(slot, record);
-    return number;
+    records_[slot].clear_object();
+    return &records_[slot];
 }
 
 void Registry::set_object(Number number, const Key& key) {
@@ -240,14 +240,6 @@ inline void Registry::detach_holder(const Record& record) {
         holders_.erase(holder);
     }
     --with_holder_;
-}
-
-inline void Registry::discard(Slot slot, Record& record) {
-    detach_holder(record);
-    if (record.tag != no_slot) {
-        detach_tag(record);
-    }
-    records_.remove(slot);
 }
 
 }  // namespace numberpool

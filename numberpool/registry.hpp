@@ -3,7 +3,6 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,8 +35,8 @@ public:
     void add(Number number, const Key& key, const Terms& terms, Seq since, Milliseconds stamp);
     /// Returns whether the number had an object.
     bool remove(Number number);
-    /// Returns the object's number, if it had one.
-    std::optional<Number> remove(const Key& key);
+    /// Leaves the object's number reserved, and returns its record, or null if it has none.
+    const Record* remove_object(const Key& key);
     /// An empty key or tag takes the number's away.
     void set_object(Number number, const Key& key);
     void set_tag(Number number, std::string_view tag);
@@ -69,7 +68,6 @@ private:
     void detach_tag(Record& record);
     void attach_holder(Record& record, Holder holder, Seq since, Milliseconds stamp);
     void detach_holder(const Record& record);
-    void discard(Slot slot, Record& record);
 
     Slab<Record, &Record::number> records_;
     SlotMap<Milliseconds> slots_;

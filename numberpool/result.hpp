@@ -39,7 +39,8 @@ public:
 private:
     Value value_{};
     Refusal refusal_{};
-    bool has_value_ = false;
+    // The gap makes a result too large for registers, which are slow to fill from small fields.
+    alignas(8) bool has_value_ = false;
 };
 
 }  // namespace numberpool
