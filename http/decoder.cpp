@@ -261,7 +261,7 @@ private:
             list->push_back(std::move(setting));
         } else if (is_utf8(key)) {
             std::get<Setting::Table>(open_settings_.back().second.value)
-                .emplace_back(key, std::move(setting));
+                .push_back({std::string(key), std::move(setting)});
         } else {
             builder.refuse_unknown(key);
         }

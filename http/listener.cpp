@@ -20,8 +20,6 @@ using asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 using namespace std::chrono_literals;
 
-/// How many clients past the limit are being told so at a time. Any more are just closed.
-constexpr std::size_t most_turned_away = 64;
 /// Accepting fails at once while the process is out of descriptors.
 constexpr auto accept_pause = 50ms;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,6 +16,9 @@ class io_context;
 }
 
 namespace numberhub::http {
+
+/// How many clients past the limit are being told so at a time. Any more are just closed.
+inline constexpr std::size_t most_turned_away = 64;
 
 /// Serves REST and WebSocket on one port, and spreads its connections over the threads.
 ///

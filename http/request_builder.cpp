@@ -75,7 +75,7 @@ void RequestBuilder::check_fields() {
         refuse_unknown(name_of(static_cast<Field>(std::countr_zero(foreign))));
     } else if (has_object_items_ && operation->op != Op::register_objects) {
         refuse_value("objects", "a list of keys");
-    } else if (!settings_.empty() && takes_setting(settings_.front().first)) {
+    } else if (!settings_.empty() && takes_setting(settings_.front().key)) {
         check_keys(settings_);
     }
 }
@@ -270,14 +270,14 @@ bool RequestBuilder::takes_setting(std::string_view name) {
 }
 
 void RequestBuilder::add_setting(std::string_view name, zone::Setting setting) {
-    settings_.emplace_back(name, std::move(setting));
+    settings_.push_back({std::string(name), std::move(setting)});
 }
 
 void RequestBuilder::check_keys(const zone::Setting::Table& table) {
     std::vector<std::string_view> keys;
     keys.reserve(table.size());
     for (const auto& member : table) {
-        keys.emplace_back(member.first);
+        keys.emplace_back(member.key);
     }
     std::ranges::sort(keys);
     if (const auto twice = std::ranges::adjacent_find(keys); twice != keys.end()) {
