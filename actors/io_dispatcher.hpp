@@ -27,13 +27,21 @@ public:
     [[nodiscard]] bool is_current() const final;
     [[nodiscard]] boost::asio::io_context& io() const { return io_; }
 
+protected:
+    /// Destroys the pending tasks and timers, and from then on every new one at once. Their
+    /// destructors may post, so this must happen while all dispatchers are whole.
+    void close();
+
 private:
+    class Tasks;
     struct Wakeup;
 
     void first_due_changed() final;
     void set_wakeup();
+    void run_timers();
 
     boost::asio::io_context& io_;
+    std::unique_ptr<Tasks> tasks_;
     std::unique_ptr<Wakeup> wakeup_;
 };
 
@@ -53,8 +61,8 @@ public:
     explicit ThreadDispatcher(std::size_t throughput = default_throughput);
     ~ThreadDispatcher() override;
 
-    /// Waits for the running task, abandons the rest, and ends the thread. For the owner to call,
-    /// from another thread.
+    /// Waits for the running task and ends the thread. Pending and later tasks are destroyed unrun.
+    /// For the owner to call, from another thread.
     void stop();
 
 private:

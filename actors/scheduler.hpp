@@ -58,6 +58,7 @@ public:
 
     /// Cancels every action and refuses new ones.
     void shut_down();
+    [[nodiscard]] bool is_shut_down() const;
 
     [[nodiscard]] std::optional<TimePoint> first_due() const;
 
