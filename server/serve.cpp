@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "actors/coordinated_shutdown.hpp"
+#include "http/listener.hpp"
 #include "server/log.hpp"
 #include "server/server.hpp"
 
@@ -73,7 +74,7 @@ Configuration fitted_to_descriptors(Configuration configuration) {
     setrlimit(RLIMIT_NOFILE, &files);
     getrlimit(RLIMIT_NOFILE, &files);
 
-    const rlim_t own = 32 + 4 * configuration.threads;
+    const rlim_t own = 48 + 4 * configuration.threads + http::most_turned_away;
     std::size_t& connections = configuration.http.limits.connections;
     if (files.rlim_cur < connections + own) {
         const rlim_t fitting = std::max(files.rlim_cur, own + 1) - own;

@@ -83,9 +83,9 @@ class ScarcityTest(ServerTest):
         await (await self.connect()).ok("register", object="newcomer")
 
     async def test_connections_cannot_take_the_files_that_the_journal_needs(self):
-        client = await self.serve(wrapper=["prlimit", "--nofile=64"])
+        client = await self.serve(wrapper=["prlimit", "--nofile=150"])
         self.assertIn("raise the limit on open files", self.server.log())
-        crowd = self.crowd(100)
+        crowd = self.crowd(200)
         await client.ok("create_zone", zone="isle")
         await client.ok("register", objects=LONGEST_KEYS)
         await self.check_recovers_from(crowd)
