@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace actors {
 class Dispatcher;
@@ -19,6 +20,8 @@ struct Probes {
     /// Its tree and dead letters are read on `workers`, so that a large tree delays no request.
     const actors::System& system;
     actors::Dispatcher& workers;
+    /// Gives a backup to the callback in pieces. It has a thread to itself, so it may block.
+    std::function<void(const std::function<void(std::string_view)>&)> backup;
 };
 
 }  // namespace numberhub::http

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "actors/dispatcher.hpp"
+#include "http/download.hpp"
 #include "http/encoder.hpp"
 #include "http/websocket.hpp"
 
@@ -74,6 +75,15 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
     if (page == Page::websocket && head.is_upgrade) {
         return upgrade(*exchange);
     }
+    if (page == Page::backup) {
+        if (!exchange->calls.empty() || connection_.owes_replies()) {
+            return Progress::paused;
+        }
+        if (!connection_.station.commons.is_backing_up.exchange(true)) {
+            connection_.switch_to(std::make_unique<Download>(connection_, head));
+            return Progress::full;
+        }
+    }
     if (page) {
         add_page(*page, exchange);
     }
@@ -138,6 +148,8 @@ void Rest::add_page(Page page, const std::shared_ptr<Exchange>& exchange) {
     exchange->envelopes.back().is_counted = false;
     if (page == Page::websocket) {
         exchange->answer_last(Refusal{Error::bad_request, "this path needs a WebSocket upgrade"});
+    } else if (page == Page::backup) {
+        exchange->answer_last(Refusal{Error::overloaded, "another backup is under way"});
     } else if (page == Page::readiness && !probes.is_ready()) {
         exchange->answer_last(Refusal{Error::unavailable,
                                       "the server is stopping, or a zone cannot use its journal"});

@@ -14,13 +14,14 @@ namespace {
 
 namespace urls = boost::urls;
 
-constexpr std::array<std::pair<std::string_view, Page>, 6> pages{{
+constexpr std::array<std::pair<std::string_view, Page>, 7> pages{{
     {"/v1/ws", Page::websocket},
     {"/healthz", Page::health},
     {"/readyz", Page::readiness},
     {"/metrics", Page::metrics},
     {"/v1/actors", Page::actors},
     {"/v1/dead-letters", Page::dead_letters},
+    {"/v1/backup", Page::backup},
 }};
 
 /// More than any route has.
@@ -179,7 +180,8 @@ bool is_origin_allowed(const RequestHead& head, const std::vector<std::string>& 
     const auto is_same = [&](const std::string& origin) {
         return urls::grammar::ci_is_equal(origin, head.origin);
     };
-    return is_same("http://" + head.host) || std::ranges::any_of(allowed, is_same);
+    return (!head.host.empty() && is_same("http://" + head.host)) ||
+           std::ranges::any_of(allowed, is_same);
 }
 
 }  // namespace numberhub::http

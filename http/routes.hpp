@@ -13,7 +13,15 @@
 namespace numberhub::http {
 
 /// What is served beside the operations.
-enum class Page : std::uint8_t { websocket, health, readiness, metrics, actors, dead_letters };
+enum class Page : std::uint8_t {
+    websocket,
+    health,
+    readiness,
+    metrics,
+    actors,
+    dead_letters,
+    backup
+};
 
 /// Adds the call that a REST request stands for, or its refusal. For a page it adds nothing.
 [[nodiscard]] std::optional<Page> route(const RequestHead& head, std::string_view body,

@@ -35,6 +35,7 @@ struct Commons {
     Sessions sessions;
     /// With those that are being turned away.
     std::atomic<std::size_t> connections = 0;
+    std::atomic<bool> is_backing_up = false;
 };
 
 /// One thread's connections, and what they share. Only that thread may call it.

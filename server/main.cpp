@@ -1,12 +1,15 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <exception>
 #include <iostream>
 #include <string>
 
+#include "server/backups.hpp"
 #include "server/configuration.hpp"
 #include "server/layout_report.hpp"
 #include "server/pool_import.hpp"
 #include "server/serve.hpp"
+#include "zone/restoring.hpp"
 
 namespace numberhub::server {
 namespace {
@@ -59,6 +62,55 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     return command;
 }
 
+/// CLI11 would read 010 as octal, and wrap -1 round.
+std::uint64_t read_gap(const std::string& text) {
+    std::uint64_t gap = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), gap);
+    if (error != std::errc{} || end != text.data() + text.size()) {
+        throw CLI::ValidationError("--gap", "must be a whole number, not " + text);
+    }
+    return gap;
+}
+
+/// These three run as their arguments are parsed.
+void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file) {
+    auto* backup = app.add_subcommand("backup", "Write a backup of a running server");
+    backup->add_option("FILE", file, "File to write")->required()->type_name("");
+    backup->add_option("--config", arguments.config, "The server's configuration")
+        ->type_name("FILE")
+        ->envname("NUMBERHUB_CONFIG");
+    backup->add_option("--listen", arguments.listen, "The server's address")
+        ->type_name("HOST:PORT")
+        ->envname("NUMBERHUB_LISTEN");
+    backup->add_option("--data", arguments.data, "Instead, read the folder of a stopped server")
+        ->type_name("DIR");
+    backup->callback([&] {
+        print(arguments.data ? back_up_folder(*arguments.data, file)
+                             : back_up_server(load_configuration(arguments), file));
+    });
+
+    auto* verify = app.add_subcommand("verify", "Check a backup, or a stopped server's folder");
+    auto* subject = verify->add_option_group("What to check")->require_option(1);
+    subject->add_option("FILE", file, "A backup")->type_name("");
+    subject->add_option("--data", arguments.data, "A data folder")->type_name("DIR");
+    verify->callback(
+        [&] { print(arguments.data ? verify_folder(*arguments.data) : verify_backup(file)); });
+
+    auto* restoring = app.add_subcommand("restore", "Make a data folder from a backup");
+    restoring->add_option("FILE", file, "A backup")->required()->type_name("");
+    restoring->add_option("--data", arguments.data, "A folder with no journal, made if missing")
+        ->required()
+        ->type_name("DIR");
+    const auto* gap =
+        restoring
+            ->add_option("--gap", "How far each seq and sequence moves forward (default: 2^32)")
+            ->type_name("N");
+    restoring->callback([&, gap] {
+        print(restore(file, arguments.data.value_or(""),
+                      *gap ? read_gap(gap->as<std::string>()) : zone::default_restore_gap));
+    });
+}
+
 int run(int argc, char** argv) {
     CLI::App app("Hands out unique numbers to game servers, and remembers who holds them.",
                  "numberhub");
@@ -77,6 +129,7 @@ int run(int argc, char** argv) {
     importing->add_option("DIR", path, "Folder with default.json, and ZONE.json for each zone")
         ->required()
         ->type_name("");
+    add_backup_commands(app, arguments, path);
 
     try {
         app.parse(argc, argv);
@@ -97,6 +150,9 @@ int run(int argc, char** argv) {
             std::cerr << "numberhub: skipped " << skipped << ", which is not a ZONE.json\n";
         }
         print(imported.configuration);
+        return 0;
+    }
+    if (!app.get_subcommands().empty()) {
         return 0;
     }
     std::cerr << app.help();

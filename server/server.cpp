@@ -13,6 +13,7 @@
 #include "http/listener.hpp"
 #include "server/log.hpp"
 #include "server/metrics.hpp"
+#include "storage/backup.hpp"
 #include "storage/group_committer.hpp"
 #include "storage/sqlite_journal.hpp"
 
@@ -104,10 +105,12 @@ private:
         options.version = NUMBERHUB_VERSION;
         listener_.emplace(
             contexts, service_, std::move(options),
-            http::Probes{.is_ready = [this] { return is_open_ && service_.is_ready(); },
-                         .metrics = [this](auto done) { metrics_.scrape(std::move(done)); },
-                         .system = system_,
-                         .workers = monitor_});
+            http::Probes{
+                .is_ready = [this] { return is_open_ && service_.is_ready(); },
+                .metrics = [this](auto done) { metrics_.scrape(std::move(done)); },
+                .system = system_,
+                .workers = monitor_,
+                .backup = [this](const auto& sink) { storage::write_backup(*journal_, sink); }});
     }
 
     void plan_shutdown(std::chrono::milliseconds delay, std::function<void()> on_stopping) {

@@ -1,0 +1,83 @@
+#include "server/backups.hpp"
+
+#include <fmt/core.h>
+
+#include "server/backup_client.hpp"
+#include "storage/backup.hpp"
+#include "storage/file.hpp"
+#include "storage/sqlite_journal.hpp"
+#include "zone/environment.hpp"
+#include "zone/replay.hpp"
+#include "zone/restoring.hpp"
+
+namespace numberhub::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// `file` is replaced only by a backup that has been read back whole.
+std::string save(const fs::path& file, const std::function<void(const storage::Sink&)>& produce) {
+    if (fs::exists(file) && !fs::is_regular_file(file)) {
+        throw std::runtime_error(fmt::format("{} is not a regular file", file.string()));
+    }
+    std::uint64_t size = 0;
+    storage::replace_file(file, [&](const storage::File& draft, const fs::path& draft_path) {
+        produce([&](std::string_view piece) {
+            draft.write(size, piece);
+            size += piece.size();
+        });
+        (void)storage::open_backup(draft_path);
+    });
+    return fmt::format("wrote {} bytes to {}\n", size, file.string());
+}
+
+std::string verify(storage::Journal& journal, const fs::path& path) {
+    std::string report;
+    for (const auto& name : journal.zones()) {
+        const auto state = zone::replay(journal, name, zone::time_since_1970(), 0).state;
+        if (state.exists()) {
+            std::uint64_t held = 0;
+            state.numbers->select({}, 0, [&](const numberpool::Holding& /*holding*/) {
+                ++held;
+                return true;
+            });
+            report += fmt::format("zone {}: seq {}, {} held\n", name, state.seq, held);
+        }
+    }
+    return report + fmt::format("{} is whole\n", path.string());
+}
+
+}  // namespace
+
+std::string back_up_server(const Configuration& configuration, const fs::path& file) {
+    return save(file, [&](const auto& sink) { download_backup(configuration.http, sink); });
+}
+
+std::string back_up_folder(const fs::path& folder, const fs::path& file) {
+    const auto journal = storage::open_existing_sqlite_journal(folder);
+    return save(file, [&](const auto& sink) { storage::write_backup(*journal, sink); });
+}
+
+std::string verify_backup(const fs::path& file) {
+    return verify(*storage::open_backup(file), file);
+}
+
+std::string verify_folder(const fs::path& folder) {
+    return verify(*storage::open_existing_sqlite_journal(folder), folder);
+}
+
+std::string restore(const fs::path& file, const fs::path& folder, std::uint64_t gap) {
+    const auto backup = storage::open_backup(file);
+    storage::restore_sqlite_journal(folder, [&](storage::Journal& journal) {
+        for (const auto& name : backup->zones()) {
+            zone::restore_zone(*backup, journal, name, gap);
+        }
+    });
+    return fmt::format(
+        "restored {} into {}\n"
+        "Every lease has ended, and every seq and sequence has moved forward by {}.\n"
+        "Every pool is suspended: resume it once its owners have claimed their numbers again.\n",
+        file.string(), folder.string(), gap);
+}
+
+}  // namespace numberhub::server

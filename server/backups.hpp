@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "server/configuration.hpp"
+
+// The commands backup, verify and restore. Each returns its report, or throws a std::runtime_error.
+
+namespace numberhub::server {
+
+/// From the server that runs with this configuration.
+[[nodiscard]] std::string back_up_server(const Configuration& configuration,
+                                         const std::filesystem::path& file);
+/// From a folder that no server is using.
+[[nodiscard]] std::string back_up_folder(const std::filesystem::path& folder,
+                                         const std::filesystem::path& file);
+
+[[nodiscard]] std::string verify_backup(const std::filesystem::path& file);
+[[nodiscard]] std::string verify_folder(const std::filesystem::path& folder);
+
+[[nodiscard]] std::string restore(const std::filesystem::path& file,
+                                  const std::filesystem::path& folder, std::uint64_t gap);
+
+}  // namespace numberhub::server
