@@ -161,11 +161,12 @@ void selectors() {
         std::printf("ns a register or unregister, pool of %u\n%-10s %21s %21s\n%-10s", size, "",
                     "64 held", "99.9% held", "cooldown");
         std::printf(" %10s %10s %10s %10s\n", "off", "on", "off", "on");
-        for (std::uint8_t index = 0; index < selector_names.size(); ++index) {
+        for (std::size_t index = 0; index < selector_names.size(); ++index) {
             std::printf("%-10s", std::string{selector_names.at(index)}.c_str());
             for (const Number held : {Number{64}, size - size / 1000}) {
                 for (const Milliseconds cooldown : {0ms, 32ms}) {
-                    std::printf(" %10.0f", churn_ns({Selector{index}, size, held, cooldown}));
+                    std::printf(" %10.0f",
+                                churn_ns({static_cast<Selector>(index), size, held, cooldown}));
                 }
             }
             std::printf("\n");
