@@ -74,7 +74,10 @@ Delivery Cell::send(void* message) {
 }
 
 void Cell::send_or_report(void* message) {
-    const Delivery delivery = send(message);
+    report_refusal(send(message), message);
+}
+
+void Cell::report_refusal(Delivery delivery, const void* message) {
     if (delivery == Delivery::full || delivery == Delivery::refused) {
         runtime_->report_failed_send(mailbox_.type().subject(message), path_,
                                      delivery == Delivery::full ? "mailbox full" : "refused");

@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
@@ -55,6 +55,8 @@ public:
 
     Delivery send(void* message);
     void send_or_report(void* message);
+    /// Records a dead letter if a send has found it full, or was refused.
+    void report_refusal(Delivery delivery, const void* message);
     Receipt send_after(Duration delay, void* message);
     bool hand_over(void* message);
     void set_active(bool active);
@@ -114,7 +116,7 @@ private:
 
     /// What few actors need, kept apart so that the others stay small.
     struct Extras {
-        std::deque<Task> waiting_turns;
+        std::list<Task> waiting_turns;
         std::set<CellPtr> watched;
         LetterPtr failed_letter;
         Failure cause;
@@ -142,8 +144,8 @@ private:
     /// Runs the actor's code as a turn. If that throws, the actor fails and this returns false.
     template <class Work>
     bool supervised(FailureKind kind, const Work& work) {
+        const Turn turn(*this);
         try {
-            const Turn turn(*this);
             work();
             return true;
         } catch (...) {

@@ -189,8 +189,8 @@ void Cell::finish_stop() {
 
 void Cell::run_last_hook(const Task& hook) {
     is_alive_ = false;
+    const Turn turn(*this);
     try {
-        const Turn turn(*this);
         hook();
     } catch (...) {
         const Failure failure = failure_from(FailureKind::exception, std::current_exception());

@@ -153,6 +153,10 @@ Delivery RouterBase::route(void* message, std::optional<std::string_view> key, R
     Delivery outcome = Delivery::stopped;
     for (const ActorRef& routee : routees) {
         const Delivery delivery = send(routee, message, &routee == &routees.back());
+        if (routees.size() > 1) {
+            // One answer cannot tell the sender which of several has missed it.
+            routee.cell()->report_refusal(delivery, message);
+        }
         // The kinds are listed from best to worst.
         outcome = std::min(outcome, delivery);
     }
