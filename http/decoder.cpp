@@ -56,6 +56,8 @@ public:
         depth_ = skipped_depth_ = requests_ = settings_ = 0;
         open_settings_.clear();
         excess_.clear();
+        // An escape can stand for half a surrogate pair, which is not UTF-8.
+        builder.trust_strings(is_utf8(json) && json.find('\\') == std::string_view::npos);
 
         rapidjson::InsituStringStream stream(exchange.keep(json).data());
         const auto result =

@@ -196,10 +196,19 @@ bool RequestBuilder::begin_items(Field field) {
 
 bool RequestBuilder::has_room_for_item() {
     if (!is_refused() && items_.size() == limits_.items) {
-        refuse(zone::Error::too_large, quoted(name_of(items_field_)) + " may have at most " +
-                                           std::to_string(limits_.items) + " members");
+        refuse_more_items();
     }
     return !is_refused();
+}
+
+[[gnu::cold]] void RequestBuilder::refuse_more_items() {
+    refuse(zone::Error::too_large, quoted(name_of(items_field_)) + " may have at most " +
+                                       std::to_string(limits_.items) + " members");
+}
+
+[[gnu::cold]] void RequestBuilder::name_last_item() {
+    auto& message = std::get<zone::Refusal>(call_->reply.outcome).message;
+    message.insert(0, "member " + std::to_string(items_.size()) + " of ");
 }
 
 void RequestBuilder::add_item(const Value& value) {
@@ -208,13 +217,12 @@ void RequestBuilder::add_item(const Value& value) {
     }
     const std::string_view name = name_of(items_field_);
     if (items_field_ == Field::numbers) {
-        items_.push_back({.number = integer(name, value)});
+        items_.emplace_back().number = integer(name, value);
     } else {
-        items_.push_back({.object = key(name, value)});
+        items_.emplace_back().object = key(name, value);
     }
     if (is_refused()) {
-        auto& message = std::get<zone::Refusal>(call_->reply.outcome).message;
-        message.insert(0, "member " + std::to_string(items_.size()) + " of ");
+        name_last_item();
     }
 }
 
@@ -286,6 +294,12 @@ void RequestBuilder::check_keys(const zone::Setting::Table& table) {
 }
 
 std::string_view RequestBuilder::text(std::string_view name, const Value& value) {
+    const bool is_plain = are_strings_utf8_ && value.type == Type::string && !value.text.empty() &&
+                          value.text.size() <= zone::max_key_bytes;
+    return is_plain ? value.text : checked_text(name, value);
+}
+
+std::string_view RequestBuilder::checked_text(std::string_view name, const Value& value) {
     if (value.type != Type::string && value.type != Type::untyped) {
         refuse_value(name, "a string");
     } else if (value.text.empty() || value.text.size() > zone::max_key_bytes) {

@@ -23,6 +23,9 @@ public:
     void begin(Exchange& exchange, const Operation* operation = nullptr);
     void finish();
 
+    /// Spares the check of each string of a JSON text that is known to hold only valid UTF-8.
+    void trust_strings(bool are_utf8) { are_strings_utf8_ = are_utf8; }
+
     void set(Field field, const Value& value);
     /// The body or the query may give the same value again, but no other.
     void set_from_path(Field field, std::string_view text);
@@ -53,10 +56,13 @@ private:
     void store(Field field, const Value& value);
     void set_operation(const Value& value);
     bool has_room_for_item();
+    void refuse_more_items();
+    void name_last_item();
     void check_fields();
     void refuse_value(std::string_view name, std::string_view expected);
 
     std::string_view text(std::string_view name, const Value& value);
+    std::string_view checked_text(std::string_view name, const Value& value);
     std::string_view key(std::string_view name, const Value& value);
     std::string_view digits(std::int64_t integer, const Value& value);
     std::optional<std::int64_t> integer(std::string_view name, const Value& value);
@@ -69,6 +75,7 @@ private:
     Exchange* exchange_ = nullptr;
     zone::Call* call_ = nullptr;
     Envelope* envelope_ = nullptr;
+    bool are_strings_utf8_ = false;
 
     /// A field that is null has been seen, but not given.
     Fields seen_ = 0;

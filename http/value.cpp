@@ -42,7 +42,7 @@ std::optional<std::int64_t> integer_of(const Value& value) {
 }
 
 bool is_utf8(std::string_view text) {
-    unsigned bits = 0;
+    unsigned char bits = 0;
     for (const char byte : text) {
         bits |= static_cast<unsigned char>(byte);
     }
