@@ -18,7 +18,7 @@ Engine::~Engine() {
 RequestId Engine::submit(AnyRequest request, Link::Callback done) {
     const RequestId id = traffic_.next_id();
     traffic_.home().post([this, id, asked = std::move(request), then = std::move(done)]() mutable {
-        traffic_.call(id, asked, Link::Repeat::if_safe, follow_watches(asked, std::move(then)));
+        traffic_.call(id, asked, Link::Repeat::if_safe, follow_watches(id, asked, std::move(then)));
     });
     return id;
 }
@@ -40,54 +40,64 @@ std::size_t Engine::poll() {
     return due.size();
 }
 
-// The server sends a watch's events only after its reply.
-Link::Callback Engine::follow_watches(const AnyRequest& request, Link::Callback done) {
-    if (const auto* watch = std::get_if<Watch>(&request)) {
-        return [this, asked = *watch, then = std::move(done)](Result<AnyReply> reply) {
-            if (reply) {
-                watches_[asked.zone] = asked.after.value_or(std::get<Done>(*reply).seq);
-            }
-            then(std::move(reply));
-        };
-    }
+Link::Callback Engine::follow_watches(RequestId id, const AnyRequest& request,
+                                      Link::Callback done) {
     if (const auto* unwatch = std::get_if<Unwatch>(&request)) {
-        return [this, zone = unwatch->zone, then = std::move(done)](Result<AnyReply> reply) {
-            watches_.erase(zone);
-            then(std::move(reply));
-        };
+        watches_.erase(unwatch->zone);
     }
-    return done;
+    const auto* watch = std::get_if<Watch>(&request);
+    if (watch == nullptr) {
+        return done;
+    }
+    watches_[watch->zone] = {id, watch->after};
+    return [this, id, zone = watch->zone, then = std::move(done)](Result<AnyReply> reply) {
+        const auto place = watches_.find(zone);
+        if (place != watches_.end() && place->second.request == id) {
+            if (reply) {
+                place->second = {id, place->second.last.value_or(std::get<Done>(*reply).seq), true};
+            } else {
+                watches_.erase(place);
+            }
+        }
+        then(std::move(reply));
+    };
 }
 
 void Engine::resume_watches() {
-    for (const auto& [zone, seq] : watches_) {
-        traffic_.call(Watch{zone, seq}, Link::Repeat::never,
-                      [this, name = zone](const Result<Done>& reply) {
-                          // If the socket broke again, the next one resumes it.
-                          if (!reply && traffic_.is_open()) {
-                              lose_watch(name, reply.failure().message);
-                          }
-                      });
+    for (const auto& [zone, watched] : watches_) {
+        auto on_reply = [this, name = zone](const Result<Done>& reply) {
+            // If the socket broke again, the next one resumes it.
+            if (!reply && traffic_.is_open()) {
+                lose_watch(name, reply.failure().message);
+            }
+        };
+        if (watched.is_confirmed) {
+            traffic_.call(Watch{zone, watched.last}, Link::Repeat::never, std::move(on_reply));
+        }
     }
 }
 
 void Engine::on_event(Event event) {
     // The server's own "watch_lost" has no seq. It then closes the socket, and the watch resumes.
     const auto watch = watches_.find(event.zone);
-    if (watch == watches_.end() || event.seq <= watch->second) {
+    if (watch == watches_.end() || event.seq != watch->second.last.value_or(event.seq - 1) + 1 ||
+        event.seq == 0) {
         return;
     }
     if (is_backlog_full()) {
         traffic_.call(Unwatch{event.zone}, Link::Repeat::never, [](const Result<Done>&) {});
         return lose_watch(event.zone, "max_pending callbacks wait for poll()");
     }
-    watch->second = event.seq;
+    watch->second.last = event.seq;
     deliver(std::move(event));
 }
 
 void Engine::lose_watch(const std::string& zone, const std::string& cause) {
     if (const auto watch = watches_.extract(zone)) {
-        deliver({.kind = "watch_lost", .zone = zone, .seq = watch.mapped(), .cause = cause});
+        deliver({.kind = "watch_lost",
+                 .zone = zone,
+                 .seq = watch.mapped().last.value_or(0),
+                 .cause = cause});
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,8 +26,15 @@ public:
     std::size_t poll();
 
 private:
+    struct Watched {
+        RequestId request{};
+        /// The last seq delivered. Events may come before the reply that tells where they start.
+        std::optional<Seq> last;
+        bool is_confirmed = false;
+    };
+
     /// Keeps `watches_` in step with a request, and returns what should get its reply.
-    Link::Callback follow_watches(const AnyRequest& request, Link::Callback done);
+    Link::Callback follow_watches(RequestId id, const AnyRequest& request, Link::Callback done);
     void resume_watches();
     void on_event(Event event);
     void lose_watch(const std::string& zone, const std::string& cause);
@@ -36,8 +44,7 @@ private:
     ConnectionOptions options_;
     std::mutex mutex_;
     std::vector<actors::Task> due_;
-    /// The last seq delivered of each zone, once the server has confirmed its watch.
-    std::map<std::string, Seq> watches_;
+    std::map<std::string, Watched> watches_;
     Link traffic_;
     Link renewals_;
 };

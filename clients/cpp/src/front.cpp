@@ -57,7 +57,7 @@ void Allocator::Front::order(Kind kind, Number number, std::string_view object) 
     bridge_->orders.publish();
 }
 
-bool Allocator::Front::is_valid() {
+bool Allocator::Front::has_lease() {
     if (phase_ == Phase::valid && !term_->is_valid()) [[unlikely]] {
         phase_ = Phase::lost;
         notices_.push_back({.kind = Notice::Kind::lease_lost,
@@ -245,7 +245,7 @@ std::vector<Notice> Allocator::Front::poll() {
             order(Kind::released, stock.numbers.back());
         }
     }
-    is_valid();
+    has_lease();
     return std::exchange(notices_, {});
 }
 
@@ -266,14 +266,14 @@ Result<Done> Allocator::Front::wait_until_ready(Milliseconds timeout) {
         }
         std::this_thread::sleep_for(Milliseconds{phase_ == Phase::claiming ? 1 : 0});
     }
-    if (!is_valid()) {
+    if (!has_lease()) {
         return Failure{Error::lease_expired, "the lease is lost, or the allocator closed"};
     }
     return Done{};
 }
 
 void Allocator::Front::reclaim() {
-    if (!is_valid() && phase_ == Phase::lost) {
+    if (!has_lease() && phase_ == Phase::lost) {
         phase_ = Phase::claiming;
         order(Kind::reclaim);
     }

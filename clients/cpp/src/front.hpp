@@ -11,7 +11,7 @@
 
 namespace numberhub::client {
 
-/// An allocator's side on the game's thread. It takes no lock and makes no system call.
+/// An allocator's side on the game's thread. It takes no lock, and wakes no other thread.
 class Allocator::Front {
 public:
     /// Requires options without fault.
@@ -20,7 +20,7 @@ public:
 
     Result<Done> wait_until_ready(Milliseconds timeout);
     std::vector<Notice> poll();
-    bool is_valid();
+    bool is_valid() { return has_lease() && lost_untold_.empty(); }
     Result<Number, Denial> acquire(std::string_view pool, std::string_view object);
     Result<std::vector<Number>, Denial> acquire_all(std::span<const Want> wants);
     bool release(const Binding* binding);
@@ -41,6 +41,8 @@ private:
         std::size_t needed = 0;
     };
 
+    /// Notes the loss of the lease, if its deadline has passed.
+    bool has_lease();
     Stock* find_stock(std::string_view pool);
     /// Counts the demand too.
     bool has_enough(Stock& stock, std::size_t count);

@@ -35,7 +35,8 @@ void renew(Link& link, const std::shared_ptr<Term>& term) {
 }  // namespace
 
 void keep_renewing(Link& link, const std::shared_ptr<Term>& term) {
-    renew_after(link, term, term->renewal_due() - boot_time());
+    // The first goes at once, so that the link is connected before it is needed.
+    renew_after(link, term, {});
 }
 
 }  // namespace numberhub::client::detail

@@ -101,7 +101,7 @@ public:
     ~Allocator();
 
     /// After open() or reclaim(). Fails early if waiting cannot help, as for an unknown zone. It
-    /// leaves the notices for poll().
+    /// leaves the notices for poll(), and if one is `object_lost`, is_valid() is false until then.
     Result<Done> wait_until_ready(Milliseconds timeout = Milliseconds{10'000}) noexcept;
 
     /// Call it once a tick.
