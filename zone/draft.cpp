@@ -78,6 +78,8 @@ RowStart Draft::row_start(const ZoneState& state) const {
 }
 
 void Draft::close_row() {
+    // An exception may have cut a change short, and a commit can start before the hub restarts.
+    open_.bytes.resize(kept_size_);
     if (open_.bytes.empty()) {
         return;
     }

@@ -87,6 +87,9 @@ private:
         storage_failure_.reset();
         ledger_.draft().reset(replayed.change_bytes, replayed.snapshot_bytes);
         ledger_.watches().catch_up(std::move(replayed.history));
+        if (!replayed.state.exists()) {
+            ledger_.watches().end(nullptr, replayed.state.seq);
+        }
         ledger_.on_commit_ended = [this](const auto& failure) { on_commit_ended(failure); };
         zone_.emplace(seat_->name, host_.environment, ledger_.draft(), std::move(replayed.state),
                       self());
@@ -152,7 +155,6 @@ private:
         seat_->has_waiters = !zone_->waiters.empty();
         seat_->is_vacant = !exists;
         if (!exists) {
-            ledger_.watches().end(nullptr, zone_->state.seq);
             host_.offer_retirement(seat_->name);
         }
     }
@@ -251,7 +253,12 @@ private:
         if ((request.op == Op::watch || request.op == Op::unwatch) && zone_->state.exists()) {
             return watch_or_unwatch(request, job);
         }
-        return request.wait_ms > 0U ? apply_or_wait(request, job) : apply(*zone_, request);
+        Outcome outcome =
+            request.wait_ms > 0U ? apply_or_wait(request, job) : apply(*zone_, request);
+        if (!zone_->state.exists()) {
+            ledger_.watches().end(nullptr, zone_->state.seq);
+        }
+        return outcome;
     }
 
     Outcome apply_or_wait(const Request& request, const Job& job) {

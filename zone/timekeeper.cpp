@@ -43,6 +43,9 @@ void Timekeeper::end_turn() {
     wake_at(next_thaw_check_);
     if (!zone_.waiters.empty()) {
         wake_at(zone_.waiters.first_deadline());
+        // A suspended pool does not thaw by being drawn from, and would name a time that has
+        // passed.
+        zone_.numbers().thaw(zone_.state.now);
         wake_at(zone_.numbers().next_thaw());
     }
     const Lease* lease = zone_.state.leases.first_to_end();

@@ -179,8 +179,8 @@ void GameServer::on_refusal(const Errand& errand, Error error) {
         promise(errand.tenure->is_given_up || world_.now() >= errand.tenure->deadline,
                 "a lease never ends early");
     } else if (error == Error::too_old) {
-        // It starts again from what it has been told in replies.
-        heard_ = std::max(heard_, link_.last_seq());
+        // It starts again, as if from a fresh list.
+        heard_ = referee_.stored();
         watching_on_.reset();
     } else if (op == Op::unregister) {
         promise(error == Error::stale && errand.attempts > 1, "only a repeated release is refused");

@@ -98,7 +98,8 @@ private:
             if (refusal != nullptr && refusal->error == zone::Error::number_taken) {
                 const auto number =
                     static_cast<Number>(refusal->conflicts.at(0).number.value_or(0));
-                promise(referee.was_unavailable(number, errand->stored_when_sent),
+                const bool is_quarantined = refusal->retry_after_ms.has_value();
+                promise(referee.was_held(number, is_quarantined ? 0 : errand->stored_when_sent),
                         "no refusal is ahead of the disk");
             }
             back_at = link.world_.now() + link.world_.latency();

@@ -56,10 +56,9 @@ public:
                              [this](const zone::Event& event) { apply(Heard{event}); });
     }
 
-    /// Whether the number was held at some seq from `first` on, or has left a lease unasked.
-    [[nodiscard]] bool was_unavailable(Number number, Seq first) const {
-        return seized_.contains(number) ||
-               std::any_of(states_.begin() + static_cast<std::ptrdiff_t>(first), states_.end(),
+    /// Whether the number was held at some seq from `first` on.
+    [[nodiscard]] bool was_held(Number number, Seq first) const {
+        return std::any_of(states_.begin() + static_cast<std::ptrdiff_t>(first), states_.end(),
                            [number](const Holdings& state) { return state.contains(number); });
     }
 
@@ -97,9 +96,6 @@ private:
             const Number number = event.numbers[index];
             if (event.kind == zone::EventKind::released) {
                 promise(state.erase(number) == 1, "only what is held is released");
-                if (event.cause != "unregister" && event.cause != "revoke") {
-                    seized_.insert(number);
-                }
                 continue;
             }
             const std::string object = event.objects.empty() ? "" : event.objects[index];
@@ -116,7 +112,6 @@ private:
     std::vector<Heard> events_;
     std::vector<Holdings> states_{1};
     std::set<std::string> objects_;
-    std::set<Number> seized_;
     std::array<Use, highest_number + 1> uses_;
     std::set<std::uint64_t> issued_;
 };

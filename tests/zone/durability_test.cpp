@@ -104,6 +104,21 @@ TEST_CASE("a failing hub or accessor rebuilds its zone under load, and no number
     CHECK(rig.client->events.back().seq == 600);
 }
 
+TEST_CASE("a change that a failure cuts short never reaches the journal") {
+    for (const char* zone : {"p", "q", "r", "s"}) {
+        Rig rig{layout_of({})};
+        rig.get({.op = Op::create_zone, .zone = zone});
+        rig.get<Registered>({.op = take, .zone = zone, .object = "tank"});
+        rig.system()
+            .find("/user/zones/" + std::string{zone} + "/pools/generic")
+            .set_suspended(true);
+        rig.submit({{.op = Op::lease, .zone = zone, .owner = "first in the row"}}, rig.client);
+        CHECK(rig.error({.op = Op::unregister, .zone = zone, .object = "tank"}) ==
+              Error::unavailable);
+        CHECK(rig.get<Entry>({.op = Op::lookup, .zone = zone, .object = "tank"}).number == 1);
+    }
+}
+
 TEST_CASE("a crash in the middle of a snapshot loses nothing") {
     for (int changes = 1; changes < 40; ++changes) {
         Rig rig{layout_of({.max = 100}), {.snapshot_bytes = 100, .snapshot_piece = 2}};

@@ -292,7 +292,8 @@ void Model::expire(const std::string& owner, std::int64_t not_before) {
 
 void Model::restart() {
     for (auto& [number, cooldown] : cooldowns) {
-        if (!cooldown.has_ended) {
+        cooldown.earliest = cooldown.recorded_end;
+        if (now < cooldown.recorded_end) {
             cooldown.earliest = std::max(cooldown.earliest, now + cooldown_of(number));
         }
         cooldown.latest = now + longest_cooldown;

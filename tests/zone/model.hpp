@@ -41,6 +41,8 @@ struct Model {
         std::int64_t latest = 0;
         std::string quarantined_for;
         bool has_ended = false;
+        /// The journal knows nothing of what an earlier restart added.
+        std::int64_t recorded_end = earliest;
     };
 
     struct Lease {

@@ -44,7 +44,6 @@ TEST_CASE("30,000 draws fall evenly on three pools") {
         const bool is_chance = routing == Routing::random || routing == Routing::consistent_hash;
         for (const char* pool : {"a", "b", "c"}) {
             const auto count = std::count(pools.begin(), pools.end(), pool);
-            MESSAGE(routing_names.at(static_cast<std::size_t>(routing)), " ", count);
             CHECK(std::abs(count - 10'000) <= (is_chance ? 1000 : 200));
         }
     }
@@ -62,7 +61,6 @@ TEST_CASE("a fourth pool takes about a quarter of the hash keys, and no other ke
         moved += after[index] == "d" ? 1 : 0;
         REQUIRE((after[index] == before[index] || after[index] == "d"));
     }
-    MESSAGE("moved ", moved);
     CHECK(std::abs(moved - 3000) < 400);
 }
 
@@ -130,7 +128,8 @@ TEST_CASE("find and a sweep of every zone reach zones on all threads") {
     const Scope scope{{"p", "q*"}};
     CHECK(rig.get<Zones>({.op = Op::zones, .scope = &scope}).zones.size() == 2);
     CHECK(rig.error({.op = Op::find, .object = "r", .scope = &scope}) == Error::not_found);
-    CHECK(rig.get<Swept>({.op = Op::sweep, .zone = "*", .tag = "t", .scope = &scope}).released == 2);
+    CHECK(rig.get<Swept>({.op = Op::sweep, .zone = "*", .tag = "t", .scope = &scope}).released ==
+          2);
     CHECK(rig.error({.op = Op::sweep, .zone = "*", .tag = "t", .if_seq = 1}) == Error::bad_request);
     CHECK(rig.get<Swept>({.op = Op::sweep, .zone = "*", .tag = "t"}).released == 4);
     CHECK(rig.error({.op = Op::find, .object = "p"}) == Error::not_found);
