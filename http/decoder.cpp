@@ -311,7 +311,7 @@ void Decoder::read_message(std::string_view json, Exchange& exchange) {
         exchange.envelopes.resize(first);
         exchange.add_refusal(fault->error, std::move(fault->message));
         exchange.envelopes.back() = envelope;
-        exchange.weight = weight_before + 1;
+        // The dropped calls keep their weight, because the exchange keeps their memory.
         return;
     }
     if (exchange.calls.size() == first) {

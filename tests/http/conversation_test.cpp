@@ -38,9 +38,8 @@ TEST_CASE("replies keep the order of their requests across zones and threads") {
         client.ask(R"({"op":"create_zone","zone":")" + std::to_string(zone) + "\"}");
     }
     for (int id = 0; id < requests; ++id) {
-        const std::string name = std::to_string(id);
-        client.say(R"({"op":"register","id":)" + name + R"(,"object":)" + name + R"(,"zone":")" +
-                   std::to_string(id % zones) + "\"}");
+        client.say(R"({"op":"register","id":)" + std::to_string(id) + R"(,"object":)" +
+                   std::to_string(id) + R"(,"zone":")" + std::to_string(id % zones) + "\"}");
     }
     for (int id = 0; id < requests; ++id) {
         const std::string reply = client.hear();

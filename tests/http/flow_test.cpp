@@ -46,6 +46,16 @@ TEST_CASE("a client that outruns the disk or its own reading is not read, and lo
     }
 }
 
+TEST_CASE("a refused array counts against its connection as the requests that it held") {
+    Site site;
+    const Client client = site.websocket();
+    site.hold_calls();
+    const std::string flood = repeated(Frame{"[" + repeated("1,", 9000)}.bytes(), 2000);
+    CHECK(client.send_until_stuck(flood) < flood.size());
+    REQUIRE(eventually([&] { return site.submitted() > 0; }));
+    CHECK(site.submitted() == 1);
+}
+
 TEST_CASE("a client that only pings and never reads is not read either") {
     Site site;
     Client client = site.websocket();

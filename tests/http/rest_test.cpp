@@ -212,7 +212,7 @@ TEST_CASE("a foreign Host or Origin is forbidden and changes nothing") {
     CHECK(outcome(client.response().body) == "forbidden");
 
     for (const std::string host : {"LOCALHOST:1", "127.0.0.1:7400", "[::1]:7400"}) {
-        const std::string headers = "Host: " + host + "\r\nOrigin: http://" + host + "\r\n";
+        const std::string headers = ("Host: " + host).append("\r\nOrigin: http://" + host + "\r\n");
         CHECK(at(client.call("GET /v1/zones/z", {}, headers).body, "/seq") == "1");
     }
     const Response preflight = client.call(
