@@ -156,8 +156,8 @@ void ask_first(Dispatcher& home, std::vector<Ref<M>> routees, AskTiming timing, 
     const auto attempts = routees.size();
     first_reply<R>(
         home, attempts, timing,
-        [asked = std::move(routees), request = std::move(make)](
-            std::size_t index, Reply<R> reply) mutable {
+        [asked = std::move(routees), request = std::move(make)](std::size_t index,
+                                                                Reply<R> reply) mutable {
             asked[index].tell(M(request(std::move(reply))));
         },
         std::move(done));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -116,7 +117,8 @@ std::optional<std::string> own_hash_key(const M& message) {
 
 /// Sends to routees, choosing on the sender's thread. Any thread may use and copy it. A routee that
 /// is full or refuses is reported, not passed over. Of several routees, one accepting is enough for
-/// Delivery::accepted. A move-only message goes to one routee under any logic.
+/// Delivery::accepted, and each refusal is a dead letter. A move-only message goes to one routee
+/// under any logic.
 template <class M>
 class Router : public detail::RouterBase {
 public:
@@ -131,10 +133,14 @@ public:
     }
 
     Delivery tell(M&& message) const { return tell_keyed(message, detail::own_hash_key(message)); }
-    Delivery tell(Hashed<M>&& envelope) const {
+
+    // These are templates only so that a message in braces is not taken for an envelope.
+    template <std::same_as<M> Content>
+    Delivery tell(Hashed<Content>&& envelope) const {
         return tell_keyed(envelope.message, envelope.hash_key);
     }
-    Delivery tell(Broadcast<M>&& envelope) const
+    template <std::same_as<M> Content>
+    Delivery tell(Broadcast<Content>&& envelope) const
         requires std::is_copy_constructible_v<M>
     {
         return route(&envelope.message, std::nullopt, Reach::all, send_to);

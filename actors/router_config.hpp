@@ -15,7 +15,8 @@ class Resizer;
 /// How a router works. It is a pool if it is spawned with a factory and has no `paths`, and
 /// otherwise a group.
 struct RouterConfig {
-    /// No routing: in code, one plain actor whatever is deployed; in a deployment, as the code says.
+    /// No routing: in code, one plain actor whatever is deployed; in a deployment, as the code
+    /// says.
     static constexpr const char* none = "none";
 
     /// In code only: the system must have a deployment for the router's path.
