@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import allocator
 import compare
 import scale
 import wide
 from harness import Bench, output_of
 
-OTHER_PARTS = {**scale.PARTS, **wide.PARTS}
+OTHER_PARTS = {**scale.PARTS, **wide.PARTS, **allocator.PARTS}
 PARTS = [*compare.PARTS, *OTHER_PARTS]
 
 

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "benchmarks/load/engine.hpp"
+#include "benchmarks/load/game.hpp"
 #include "benchmarks/load/machine_limits.hpp"
 #include "benchmarks/load/watchers.hpp"
 
@@ -18,6 +19,7 @@ struct Options {
     bool json = false;
     bool fill = false;
     std::size_t watchers = 0;
+    std::size_t players = 0;
     bool serve_echo = false;
     std::string sync_folder;
 };
@@ -71,6 +73,11 @@ void add_options(CLI::App& app, Options& options) {
     modes->add_flag("--fill", options.fill, "Register the --held objects, and leave them");
     modes->add_option("--watchers", options.watchers, "Watch the zone on this many connections")
         ->check(CLI::Range(0, 65'535));
+    modes
+        ->add_option("--game", options.players,
+                     "Play 32 new zones with this many players, through the C++ client. --rate "
+                     "and latency are then of events, such as a death")
+        ->check(CLI::Range(0, 40'000));
     modes->add_flag("--serve-echo", options.serve_echo,
                     "Be a TCP echo server at --address: the network's limit");
     modes->add_option("--sync", options.sync_folder,
@@ -124,6 +131,8 @@ void run(const Options& options) {
         serve_echo(target.address);
     } else if (!options.sync_folder.empty()) {
         print(time_syncs(options.sync_folder, work.seconds), "syncs", options.json);
+    } else if (options.players > 0) {
+        print(play_game(work, target, options.players), "objects", options.json);
     } else if (options.watchers > 0) {
         print(watch(target, options.watchers, work.seconds), "events", options.json);
     } else {
