@@ -15,7 +15,7 @@ else
     server_packages+=(libboost-dev libboost-url-dev)
 fi
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-test_packages=("${server_packages[@]}" curl doctest-dev libfaketime python3 python3-websockets)
+test_packages=("${server_packages[@]}" curl doctest-dev libfaketime nodejs python3 python3-websockets)
 
 fail() {
     echo "$(basename "$0"): $*" >&2
