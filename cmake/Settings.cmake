@@ -30,6 +30,12 @@ if(NUMBERHUB_SANITIZE)
   add_compile_options(-fsanitize=${NUMBERHUB_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${NUMBERHUB_SANITIZE})
+  # g++ warns that ThreadSanitizer ignores Asio's fences. Asio's locks give the same order.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
+if(NUMBERHUB_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # Makes the sources in the current folder, but for main.cpp, the library numberhub::<name>.
