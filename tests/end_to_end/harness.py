@@ -26,6 +26,8 @@ unless_sanitized = unittest.skipIf(os.environ.get("TESTED_SANITIZERS"),
                                    "a sanitizer has its own needs of memory, files and libraries")
 
 os.environ["no_proxy"] = "*"
+# A race must show even in a process that is killed before it can exit with an error.
+os.environ.setdefault("TSAN_OPTIONS", "halt_on_error=1")
 for variable in [name for name in os.environ if name.startswith("NUMBERHUB_")]:
     del os.environ[variable]
 
@@ -234,11 +236,14 @@ class ServerTest(unittest.IsolatedAsyncioTestCase):
         await self.server.start(**options)
         return await self.connect()
 
-    async def connect(self, zone="world"):
+    async def open_socket(self):
         socket = await websockets.connect(f"ws://127.0.0.1:{self.server.port}/v1/ws", max_size=None,
                                           open_timeout=PATIENCE, ping_interval=None)
         self.addCleanup(socket.transport.abort)
-        return Client(socket, zone)
+        return socket
+
+    async def connect(self, zone="world"):
+        return Client(await self.open_socket(), zone)
 
     async def _end_server(self):
         if not (process := self.server.process):
