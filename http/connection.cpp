@@ -78,7 +78,7 @@ void Connection::take_requests() {
             continue;
         }
         exchange->caller = shared_from_this();
-        weight_ += exchange->weight;
+        weight_ += exchange->load();
         bytes_ += exchange->bytes;
         exchanges_.push_back(exchange);
         station.commons.gateway.submit(std::move(exchange));
@@ -113,7 +113,7 @@ void Connection::on_read(bool has_bytes) {
 void Connection::write_replies() {
     auto next = exchanges_.begin();
     for (; next != exchanges_.end() && (*next)->awaited == 0 && write_replies_of(**next); ++next) {
-        weight_ -= (*next)->weight;
+        weight_ -= (*next)->load();
         bytes_ -= (*next)->bytes;
         station.give_back(std::move(*next));
     }

@@ -110,7 +110,8 @@ public:
     }
 
     /// Whether it is time to submit it, and let other connections have a turn.
-    [[nodiscard]] bool is_full() const { return weight >= full_weight || bytes >= full_bytes; }
+    [[nodiscard]] bool is_full() const { return load() >= full_weight || bytes >= full_bytes; }
+    [[nodiscard]] std::size_t load() const { return weight + (asks_status ? full_weight : 0); }
 
     void clear() {
         caller.reset();
@@ -119,6 +120,7 @@ public:
         page = {};
         written = 0;
         weight = 0;
+        asks_status = false;
         bytes = 0;
         settings_.clear();
         memory_.release();
@@ -133,6 +135,9 @@ public:
     std::string page;
     /// The memory that its calls and their replies may take, in plain calls.
     std::size_t weight = 0;
+    /// It has a `zone`, whose reply may be of any size. Zones limit those for each batch, so that
+    /// message must be its last.
+    bool asks_status = false;
     /// The size of its requests' text.
     std::size_t bytes = 0;
     /// How many things must happen before its replies can be written.

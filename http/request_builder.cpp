@@ -14,7 +14,6 @@ using zone::Op;
 std::size_t weight_of(const zone::Request& request, std::size_t most_items) {
     constexpr std::size_t items_per_call = 8;
     constexpr std::size_t default_page = 1000;
-    constexpr std::size_t zone_status = 25;
     const auto capped = [&](std::uint64_t asked) {
         return static_cast<std::size_t>(std::min<std::uint64_t>(asked, most_items));
     };
@@ -23,8 +22,6 @@ std::size_t weight_of(const zone::Request& request, std::size_t most_items) {
             return capped(request.limit.value_or(default_page));
         case Op::reserve:
             return capped(request.count.value_or(0)) / items_per_call;
-        case Op::zone:
-            return zone_status - 1;
         case Op::zones:
             return most_items;
         default:
@@ -65,6 +62,7 @@ void RequestBuilder::finish() {
         request.settings = &exchange_->keep(zone::Setting{std::exchange(settings_, {})});
     }
     exchange_->weight += weight_of(request, limits_.items);
+    exchange_->asks_status |= request.op == Op::zone;
 }
 
 void RequestBuilder::check_fields() {

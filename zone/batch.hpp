@@ -75,6 +75,8 @@ private:
     friend class Job;
 
     std::atomic<std::size_t> open_jobs_ = 0;
+    /// How many pools, leases and the like its replies to `zone` list.
+    std::atomic<std::size_t> listed_ = 0;
 };
 
 }  // namespace numberhub::zone

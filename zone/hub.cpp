@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 /// Far more than all connections can have in flight, so that no pipeline is refused midway.
 constexpr std::size_t hub_mailbox = std::size_t{1} << 24U;
 
+constexpr std::size_t listed_per_item = 10;
+
 constexpr auto first_retry = 50ms;
 constexpr unsigned max_retry_doublings = 5;
 
@@ -253,10 +255,30 @@ private:
         if ((request.op == Op::watch || request.op == Op::unwatch) && zone_->state.exists()) {
             return watch_or_unwatch(request, job);
         }
+        if (request.op == Op::zone) {
+            return status_unless_too_many(request, job);
+        }
         Outcome outcome =
             request.wait_ms > 0U ? apply_or_wait(request, job) : apply(*zone_, request);
         if (!zone_->state.exists()) {
             ledger_.watches().end(nullptr, zone_->state.seq);
+        }
+        return outcome;
+    }
+
+    /// Only the zone knows how large its status is, so the transport cannot bound an array of them.
+    Outcome status_unless_too_many(const Request& request, const Job& job) {
+        if (job.listed() > host_.environment.limits.items * listed_per_item) {
+            return refuse(Error::too_large,
+                          "the replies to 'zone' in this array are too large already: send the "
+                          "rest in another message");
+        }
+        Outcome outcome = apply(*zone_, request);
+        if (const auto* status = std::get_if<ZoneStatus>(&outcome)) {
+            job.listed() += status->pools.size() + status->sequences.size() + status->leases.size();
+            for (const GroupStatus& group : status->groups) {
+                job.listed() += group.pools.size();
+            }
         }
         return outcome;
     }

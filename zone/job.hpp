@@ -21,7 +21,9 @@ public:
     /// `home` is the caller's thread.
     Job(std::shared_ptr<Batch> batch, std::span<Call> calls, actors::Dispatcher& home)
         : batch_(std::move(batch)), calls_(calls), home_(&home) {
-        ++batch_->open_jobs_;
+        if (batch_->open_jobs_++ == 0) {
+            batch_->listed_ = 0;
+        }
     }
     Job(Job&&) noexcept = default;
     Job& operator=(Job&&) = delete;
@@ -38,6 +40,7 @@ public:
     }
     [[nodiscard]] const std::shared_ptr<Caller>& caller() const { return batch_->caller; }
     [[nodiscard]] actors::Dispatcher& home() const { return *home_; }
+    [[nodiscard]] std::atomic<std::size_t>& listed() const { return batch_->listed_; }
 
     /// Ends the job with the replies that its calls have.
     void deliver() {
