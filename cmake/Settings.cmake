@@ -32,8 +32,6 @@ if(NUMBERHUB_SANITIZE)
   add_link_options(-fsanitize=${NUMBERHUB_SANITIZE})
   # g++ warns that ThreadSanitizer ignores the fences that Asio puts around each handler.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
-  # g++ warns that ThreadSanitizer ignores Asio's fences. Asio's locks give the same order.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 if(NUMBERHUB_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
