@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <stdexcept>
 
 #include "tests/actors/world.hpp"
@@ -174,9 +175,8 @@ TEST_CASE("references outlive their system, which frees its actors and mail with
 
 TEST_CASE_FIXTURE(Closing, "the twelve phases run in order, and their timeouts add up") {
     CHECK(system.shutdown().total_timeout() == 10s);
-    for (auto phase = shutdown_phases.rbegin(); phase != shutdown_phases.rend(); ++phase) {
-        add(*phase, std::string(*phase));
-    }
+    std::for_each(shutdown_phases.rbegin(), shutdown_phases.rend(),
+                  [this](std::string_view phase) { add(phase, std::string(phase)); });
     CHECK(system.shutdown().total_timeout() == 75s);
     CHECK(system.shutdown().timeout("cluster-exiting") == 10s);
     CHECK(system.shutdown().timeout("service-stop") == 5s);
