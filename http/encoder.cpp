@@ -146,6 +146,7 @@ void fill(Object& json, const zone::Refusal& refusal) {
     json.add("error", kind_of(refusal.error).name);
     json.add("message", refusal.message);
     json.add("retry_after_ms", refusal.retry_after_ms);
+    json.add_if_any("address", refusal.address);
     if (!refusal.conflicts.empty()) {
         json.add_objects("conflicts", refusal.conflicts, [](Object& one, const auto& conflict) {
             one.add("error", kind_of(conflict.error).name);
@@ -332,8 +333,8 @@ void write_watch_lost(Buffer& out, std::string_view zone) {
     json.add("zone", zone);
     json.add("ok", false);
     fill(json, zone::Refusal{zone::Error::overloaded,
-                             "this watcher fell too far behind: connect again, and watch after "
-                             "the last seq that you saw"});
+                             "this watcher fell too far behind, or its zone has moved: connect "
+                             "again, and watch after the last seq that you saw"});
 }
 
 std::string actors_page(const actors::System& system) {
@@ -360,6 +361,19 @@ std::string dead_letters_page(const actors::System& system) {
             one.add("reason", letter.reason);
             one.add("age_ms", (now - letter.time) / std::chrono::milliseconds(1));
         });
+    });
+}
+
+std::string cluster_page(const zone::ClusterStatus& cluster) {
+    return page_of([&](Object& json) {
+        json.add_if_any("node", cluster.node);
+        json.add_objects("nodes", cluster.nodes, [](Object& one, const auto& node) {
+            one.add("name", node.name);
+            one.add("address", node.address);
+            one.add("serving", node.wants_zones);
+            one.add_list("zones", node.zones);
+        });
+        json.add_list("ownerless_zones", cluster.ownerless_zones);
     });
 }
 

@@ -25,6 +25,7 @@ void write_watch_lost(Buffer& out, std::string_view zone);
 
 [[nodiscard]] std::string actors_page(const actors::System& system);
 [[nodiscard]] std::string dead_letters_page(const actors::System& system);
+[[nodiscard]] std::string cluster_page(const zone::ClusterStatus& cluster);
 
 /// In decimal.
 void write_integer(Buffer& out, std::uint64_t integer);

@@ -48,6 +48,8 @@ struct Framing {
     std::string_view page;
     /// Whole lines.
     std::string_view headers;
+    /// The path and query that were asked for, should the zone be on another node.
+    std::string_view target;
 };
 
 /// What the transport knows of a call, and zones do not.

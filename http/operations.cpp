@@ -84,7 +84,8 @@ constexpr auto error_kinds = std::to_array<ErrorKind>({
     {"not_owner", 409},    {"stale", 409},         {"owner_busy", 409},
     {"quota", 409},        {"in_use", 409},        {"suspended", 409},
     {"cancelled", 409},    {"lease_expired", 410}, {"too_old", 410},
-    {"too_large", 413},    {"overloaded", 503},    {"unavailable", 503},
+    {"too_large", 413},    {"moved", 307},         {"overloaded", 503},
+    {"unavailable", 503},
 });
 static_assert(error_kinds.size() == error_count);
 

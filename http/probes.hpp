@@ -1,8 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "zone/status.hpp"
 
 namespace actors {
 class Dispatcher;
@@ -22,6 +25,8 @@ struct Probes {
     actors::Dispatcher& workers;
     /// Gives a backup to the callback in pieces. It has a thread to itself, so it may block.
     std::function<void(const std::function<void(std::string_view)>&)> backup;
+    /// Calls back once, on any thread, with nothing if the database does not answer.
+    std::function<void(std::function<void(std::optional<zone::ClusterStatus>)>)> cluster;
 };
 
 }  // namespace numberhub::http

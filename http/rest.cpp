@@ -93,6 +93,7 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
     Framing& framing = exchange->envelopes.back().framing;
     framing.keep_alive = head.keep_alive;
     framing.is_http_1_0 = head.is_http_1_0;
+    framing.target = exchange->keep_text(head.target);
     framing.omits_body = head.method == std::string_view("HEAD");
     if (is_admitted && !head.origin.empty()) {
         framing.headers = exchange->keep_text(std::string(framing.headers) +
@@ -154,7 +155,8 @@ void Rest::add_page(Page page, const std::shared_ptr<Exchange>& exchange) {
         exchange->answer_last(Refusal{Error::unavailable,
                                       "the server is stopping, or a zone cannot use its journal"});
     }
-    if (page != Page::metrics && page != Page::actors && page != Page::dead_letters) {
+    if (page != Page::metrics && page != Page::actors && page != Page::dead_letters &&
+        page != Page::cluster) {
         return;
     }
     ++exchange->awaited;
@@ -170,6 +172,15 @@ void Rest::add_page(Page page, const std::shared_ptr<Exchange>& exchange) {
         exchange->envelopes.back().framing.content_type =
             "text/plain; version=0.0.4; charset=utf-8";
         return probes.metrics(fill);
+    }
+    if (page == Page::cluster) {
+        return probes.cluster([fill, exchange](const std::optional<zone::ClusterStatus>& status) {
+            if (!status) {
+                exchange->calls.back().reply = {
+                    Refusal{Error::unavailable, "the database does not answer"}};
+            }
+            fill(status ? cluster_page(*status) : "");
+        });
     }
     probes.workers.post([fill, page, &system = probes.system] {
         fill(page == Page::actors ? actors_page(system) : dead_letters_page(system));
@@ -209,6 +220,10 @@ void Rest::write(const Envelope& envelope, const zone::Reply& reply) {
         out.append("Connection: close\r\n");
     } else if (framing.is_http_1_0) {
         out.append("Connection: keep-alive\r\n");
+    }
+    if (const auto* refusal = std::get_if<Refusal>(&reply.outcome);
+        refusal != nullptr && refusal->error == Error::moved) {
+        out.append("Location: http://" + refusal->address + std::string(framing.target) + "\r\n");
     }
     out.append(framing.headers);
     out.append("\r\n");

@@ -14,13 +14,14 @@ namespace {
 
 namespace urls = boost::urls;
 
-constexpr std::array<std::pair<std::string_view, Page>, 7> pages{{
+constexpr std::array<std::pair<std::string_view, Page>, 8> pages{{
     {"/v1/ws", Page::websocket},
     {"/healthz", Page::health},
     {"/readyz", Page::readiness},
     {"/metrics", Page::metrics},
     {"/v1/actors", Page::actors},
     {"/v1/dead-letters", Page::dead_letters},
+    {"/v1/cluster", Page::cluster},
     {"/v1/backup", Page::backup},
 }};
 

@@ -20,6 +20,7 @@ enum class Page : std::uint8_t {
     metrics,
     actors,
     dead_letters,
+    cluster,
     backup
 };
 

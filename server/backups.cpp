@@ -66,18 +66,23 @@ std::string verify_folder(const fs::path& folder) {
     return verify(*storage::open_existing_sqlite_journal(folder), folder);
 }
 
-std::string restore(const fs::path& file, const fs::path& folder, std::uint64_t gap) {
+std::string restore(const fs::path& file, const Arguments& target, std::uint64_t gap) {
     const auto backup = storage::open_backup(file);
-    storage::restore_sqlite_journal(folder, [&](storage::Journal& journal) {
+    const auto fill = [&](storage::Journal& journal) {
         for (const auto& name : backup->zones()) {
             zone::restore_zone(*backup, journal, name, gap);
         }
-    });
+    };
+    if (target.postgres) {
+        storage::restore_postgres_journal(*target.postgres, fill);
+    } else {
+        storage::restore_sqlite_journal(target.data.value_or(""), fill);
+    }
     return fmt::format(
         "restored {} into {}\n"
         "Every lease has ended, and every seq and sequence has moved forward by {}.\n"
         "Every pool is suspended: resume it once its owners have claimed their numbers again.\n",
-        file.string(), folder.string(), gap);
+        file.string(), target.data.value_or("the database"), gap);
 }
 
 }  // namespace numberhub::server

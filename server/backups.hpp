@@ -20,7 +20,8 @@ namespace numberhub::server {
 [[nodiscard]] std::string verify_backup(const std::filesystem::path& file);
 [[nodiscard]] std::string verify_folder(const std::filesystem::path& folder);
 
-[[nodiscard]] std::string restore(const std::filesystem::path& file,
-                                  const std::filesystem::path& folder, std::uint64_t gap);
+/// Into the target's `postgres`, or else its `data`.
+[[nodiscard]] std::string restore(const std::filesystem::path& file, const Arguments& target,
+                                  std::uint64_t gap);
 
 }  // namespace numberhub::server

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <set>
 
+#include "server/cluster_settings.hpp"
 #include "server/setting_files.hpp"
 #include "zone/setting_reader.hpp"
 
@@ -126,10 +127,12 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
         configuration.shutdown_delay = std::chrono::milliseconds(field.integer(0, day_ms));
     } else if (field.key() == "shutdown_timeout_ms") {
         configuration.shutdown_timeout = std::chrono::milliseconds(field.integer(100, day_ms));
-    } else {
+    } else if (field.key() == "allowed_origins") {
         for (const auto& item : field.items()) {
             configuration.http.allowed_origins.push_back(read_origin(item));
         }
+    } else {
+        read_cluster_field(configuration.cluster, field);
     }
 }
 
@@ -145,12 +148,12 @@ void refuse_unsupported(const SettingReader& table,
 
 void read_server(Configuration& configuration, const SettingReader& table,
                  const Arguments& arguments) {
-    refuse_unsupported(table,
-                       {{"tls_cert", "TLS"}, {"tls_key", "TLS"}, {"postgres", "PostgreSQL"}});
+    refuse_unsupported(table, {{"tls_cert", "TLS"}, {"tls_key", "TLS"}});
     const auto folder = std::filesystem::path(*arguments.config).parent_path();
     for (const auto& field :
          table.entries({"listen", "data", "threads", "log_level", "snapshot_bytes",
-                        "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins"})) {
+                        "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins", "postgres",
+                        "node", "advertise", "node_timeout_ms"})) {
         // An address that is not used need not be loopback.
         if (field.key() != "listen" || !arguments.listen) {
             read_server_field(configuration, field, folder);
@@ -244,6 +247,15 @@ void apply_arguments(Configuration& configuration, const Arguments& arguments) {
     if (arguments.data) {
         apply("data", "--data or NUMBERHUB_DATA", {*arguments.data});
     }
+    if (arguments.postgres) {
+        apply("postgres", "--postgres or NUMBERHUB_POSTGRES", {*arguments.postgres});
+    }
+    if (arguments.node) {
+        apply("node", "--node or NUMBERHUB_NODE", {*arguments.node});
+    }
+    if (arguments.advertise) {
+        apply("advertise", "--advertise or NUMBERHUB_ADVERTISE", {*arguments.advertise});
+    }
     if (arguments.threads) {
         const auto count = parse_decimal<std::int64_t>(*arguments.threads);
         apply("threads", "--threads or NUMBERHUB_THREADS",
@@ -259,6 +271,10 @@ std::map<std::string, std::string> settings_as_text(const Configuration& configu
     std::map<std::string, std::string> texts{
         {"server.listen", fmt::format("{}:{}", http.host, http.port)},
         {"server.data", configuration.data.string()},
+        {"server.postgres", configuration.cluster.url},
+        {"server.node", configuration.cluster.node},
+        {"server.advertise", configuration.cluster.address},
+        {"server.node_timeout_ms", fmt::to_string(configuration.cluster.node_timeout)},
         {"server.threads", fmt::to_string(configuration.threads)},
         {"server.log_level", configuration.log_level},
         {"server.snapshot_bytes", fmt::to_string(configuration.zones.snapshot_bytes)},

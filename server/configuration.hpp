@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "http/options.hpp"
+#include "storage/postgres_journal.hpp"
 #include "zone/service.hpp"
 
 namespace numberhub::server {
@@ -19,6 +20,9 @@ struct Arguments {
     std::optional<std::string> data;
     std::optional<std::string> threads;
     std::optional<std::string> log_level;
+    std::optional<std::string> postgres;
+    std::optional<std::string> node;
+    std::optional<std::string> advertise;
 };
 
 struct Configuration {
@@ -26,6 +30,8 @@ struct Configuration {
     http::Options http;
     zone::Options zones;
     std::filesystem::path data = "numberhub-data";
+    /// With a URL, the server is a node of a cluster, and `data` is not used.
+    storage::ClusterSettings cluster;
     std::size_t threads = 1;
     std::string log_level = "info";
     /// How long /readyz fails before the port closes, so that a load balancer can notice.

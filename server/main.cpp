@@ -43,18 +43,11 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
         "Threads that share the connections and zones (default: 1)");
     add("--log-level", arguments.log_level, "LEVEL", "NUMBERHUB_LOG_LEVEL",
         "debug, info, warning or error (default: info)");
-    // Whoever asks for shared storage must not get a server that numbers on its own.
-    command
-        ->add_option_function<std::string>(
-            "--postgres,--node,--advertise",
-            [](const std::string& /*value*/) {
-                throw std::runtime_error(
-                    "this version does not support PostgreSQL or clusters (--postgres, --node, "
-                    "--advertise, NUMBERHUB_POSTGRES)");
-            })
-        ->envname("NUMBERHUB_POSTGRES")
-        ->take_last()
-        ->group("");
+    add("--postgres", arguments.postgres, "URL", "NUMBERHUB_POSTGRES",
+        "Join the cluster that keeps its journal in this database");
+    add("--node", arguments.node, "NAME", "NUMBERHUB_NODE", "This node's name in the cluster");
+    add("--advertise", arguments.advertise, "HOST:PORT", "NUMBERHUB_ADVERTISE",
+        "Where other nodes send clients to reach this one (default: as --listen)");
     command->footer(
         "Flags outrank variables, which outrank the file.\n"
         "SIGHUP reloads the file's zones and templates. SIGTERM and SIGINT answer what was\n"
@@ -96,17 +89,20 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
     verify->callback(
         [&] { print(arguments.data ? verify_folder(*arguments.data) : verify_backup(file)); });
 
-    auto* restoring = app.add_subcommand("restore", "Make a data folder from a backup");
+    auto* restoring =
+        app.add_subcommand("restore", "Fill a data folder or a database from a backup");
     restoring->add_option("FILE", file, "A backup")->required()->type_name("");
-    restoring->add_option("--data", arguments.data, "A folder with no journal, made if missing")
-        ->required()
+    auto* target = restoring->add_option_group("Where to")->require_option(1);
+    target->add_option("--data", arguments.data, "A folder with no journal, made if missing")
         ->type_name("DIR");
+    target->add_option("--postgres", arguments.postgres, "A database with no zones or nodes")
+        ->type_name("URL");
     const auto* gap =
         restoring
             ->add_option("--gap", "How far each seq and sequence moves forward (default: 2^32)")
             ->type_name("N");
     restoring->callback([&, gap] {
-        print(restore(file, arguments.data.value_or(""),
+        print(restore(file, arguments,
                       *gap ? read_gap(gap->as<std::string>()) : zone::default_restore_gap));
     });
 }

@@ -13,6 +13,7 @@
 
 #include "actors/coordinated_shutdown.hpp"
 #include "http/listener.hpp"
+#include "server/cluster_settings.hpp"
 #include "server/log.hpp"
 #include "server/server.hpp"
 
@@ -118,8 +119,11 @@ int serve(const Arguments& arguments) {
     turn_signals_into(orders);
     const Configuration configuration = load_configuration(arguments);
     start_log(configuration.log_level);
+    check_cluster_settings(configuration.cluster, configuration.http);
     spdlog::info("numberhub {} starting, with data in {}", NUMBERHUB_VERSION,
-                 std::filesystem::absolute(configuration.data).string());
+                 configuration.cluster.url.empty()
+                     ? std::filesystem::absolute(configuration.data).string()
+                     : "PostgreSQL, as node " + configuration.cluster.node);
 
     Server server(fitted_to_descriptors(configuration), [orders] { orders->give(Order::give_up); });
     server.load_zones();

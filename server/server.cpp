@@ -49,6 +49,13 @@ actors::SystemSettings system_settings(const Configuration& configuration) {
     return settings;
 }
 
+std::unique_ptr<storage::Journal> open_journal(const Configuration& configuration) {
+    if (configuration.cluster.url.empty()) {
+        return storage::open_sqlite_journal(configuration.data);
+    }
+    return storage::open_postgres_journal(configuration.cluster);
+}
+
 std::vector<actors::Dispatcher*> dispatchers_of(std::vector<actors::ThreadDispatcher>& threads) {
     std::vector<actors::Dispatcher*> dispatchers;
     dispatchers.reserve(threads.size());
@@ -66,14 +73,16 @@ class Server::Parts {
 public:
     explicit Parts(const Configuration& configuration)
         : host_(configuration.http.host),
-          journal_(storage::open_sqlite_journal(configuration.data)),
+          advertised_(configuration.cluster.address),
+          journal_(open_journal(configuration)),
+          shared_journal_(dynamic_cast<storage::SharedJournal*>(journal_.get())),
           threads_(configuration.threads),
           disk_workers_(disk_worker_count),
           system_(threads_.front(), system_settings(configuration)),
           metrics_(metric_sources()),
           committer_(*journal_, [this](auto duration) { metrics_.record_commit(duration); }),
           service_({system_, dispatchers_of(threads_), dispatchers_of(disk_workers_), *journal_,
-                    committer_},
+                    committer_, shared_journal_},
                    configuration.zones) {
         log_events(system_.events());
     }
@@ -110,7 +119,8 @@ private:
                 .metrics = [this](auto done) { metrics_.scrape(std::move(done)); },
                 .system = system_,
                 .workers = monitor_,
-                .backup = [this](const auto& sink) { storage::write_backup(*journal_, sink); }});
+                .backup = [this](const auto& sink) { storage::write_backup(*journal_, sink); },
+                .cluster = [this](auto done) { service_.describe_cluster(std::move(done)); }});
     }
 
     void plan_shutdown(std::chrono::milliseconds delay, std::function<void()> on_stopping) {
@@ -122,6 +132,9 @@ private:
                               const auto notice = was_open ? delay : delay.zero();
                               system_.dispatcher().scheduler().after(notice, done).detach();
                           });
+        // While the port is still open, so that clients are sent on to where their zones have gone.
+        shutdown.add_task("before-service-unbind", "hand the zones over",
+                          [this](const PhaseDone& done) { service_.hand_over(done); });
         shutdown.add_task("service-unbind", "close the port",
                           [this](const PhaseDone& done) { listener_->stop_accepting(done); });
         shutdown.add_task("service-requests-done", "answer and close the connections",
@@ -130,6 +143,15 @@ private:
                           });
         shutdown.add_task("service-stop", "close the zones",
                           [this](const PhaseDone& done) { service_.close(done); });
+        if (shared_journal_ != nullptr) {
+            shutdown.add_task("cluster-leave", "free the node's name and any zones left",
+                              [this](const PhaseDone& done) {
+                                  disk_workers_.front().post([this, done] {
+                                      shared_journal_->leave();
+                                      done();
+                                  });
+                              });
+        }
         shutdown.add_task("before-actor-system-terminate", "end the last commit",
                           [this](const PhaseDone& done) {
                               disk_workers_.front().post([this, done] {
@@ -141,10 +163,13 @@ private:
     }
 
     std::string host_;
+    std::string advertised_;
     std::atomic<bool> is_open_ = false;
     std::atomic<bool> is_committed_ = false;
 
     std::unique_ptr<storage::Journal> journal_;
+    /// The same, in a cluster.
+    storage::SharedJournal* shared_journal_;
     std::vector<actors::ThreadDispatcher> threads_;
     std::vector<actors::ThreadDispatcher> disk_workers_;
     /// Writes metrics and the actor tree, which must show even while the disk hangs.
@@ -182,8 +207,13 @@ std::string Server::open() {
     parts_->is_open_ = true;
     parts_->listener_->start();
     const std::string& host = parts_->host_;
-    return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']',
-                       parts_->listener_->port());
+    auto address =
+        fmt::format("{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']',
+                    parts_->listener_->port());
+    if (auto* cluster = parts_->shared_journal_) {
+        cluster->want_zones(parts_->advertised_.empty() ? address : parts_->advertised_);
+    }
+    return address;
 }
 
 bool Server::stop(std::string_view reason) {

@@ -62,6 +62,10 @@ void GroupCommitter::commit(std::vector<Submission>& group) {
     const auto start = std::chrono::steady_clock::now();
     try {
         journal_.commit(merged_);
+    } catch (const FencedError& error) {
+        for (Append& row : merged_) {
+            row.is_fenced = error.zones.contains(row.zone);
+        }
     } catch (const std::exception& error) {
         failure = error.what();
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -21,6 +22,15 @@ public:
     using StorageError::StorageError;
 };
 
+/// These zones are no longer this node's, so their rows were left out of a commit that worked.
+class FencedError : public StorageError {
+public:
+    explicit FencedError(std::set<std::string> fenced)
+        : StorageError("this node has lost the right to write"), zones(std::move(fenced)) {}
+
+    std::set<std::string> zones;
+};
+
 /// One row for the end of a zone's journal.
 ///
 /// A snapshot is a run of ordinary rows, so that a zone can write it piece by piece between its
@@ -31,6 +41,10 @@ struct Append {
     bool begins_snapshot = false;
     /// Ends the snapshot last begun, which may be in this same row.
     bool ends_snapshot = false;
+    /// False if the zone is deleted, or yet to be created, after this row.
+    bool zone_exists = true;
+    /// Set by a committer: the row was not stored, as its zone is no longer this node's.
+    bool is_fenced = false;
 };
 
 /// Durable, checksummed rows of bytes, in order for each zone. Any thread may call any method.

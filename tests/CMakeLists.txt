@@ -1,5 +1,10 @@
 find_package(doctest REQUIRED)
 
+# The system's Python is the one that has python3-websockets.
+find_program(NUMBERHUB_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(storage_launcher ${NUMBERHUB_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/postgres.py)
+set(clients_launcher ${storage_launcher})
+
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_NO_POSIX_SIGNALS
@@ -12,7 +17,7 @@ function(numberhub_tests folder)
   target_link_libraries(${folder}_tests PRIVATE test_main ${ARGN})
   # The code under test keeps its optimisation; that of the tests would only cost build time.
   target_compile_options(${folder}_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  add_test(NAME ${folder} COMMAND ${${folder}_launcher} $<TARGET_FILE:${folder}_tests>)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endfunction()
 

@@ -32,12 +32,26 @@ Directory::Directory(actors::Dispatcher& thread, actors::ActorRef parent, Host h
     };
 }
 
-const actors::Ref<HubMail>& Directory::open(std::string_view zone) {
+const Directory::Resident& Directory::open(std::string_view zone) {
     const std::string name{zone};
     auto seat =
         std::make_shared<Seat>(Seat{name, std::make_shared<Ledger>(name, host_.environment)});
     auto hub = spawn_hub(parent_, thread_, host_, seat);
-    return residents_.emplace(name, Resident{std::move(hub), std::move(seat)}).first->second.hub;
+    return residents_.emplace(name, Resident{std::move(hub), std::move(seat)}).first->second;
+}
+
+void Directory::adopt(const std::string& zone) {
+    if (!host_.is_closed && !residents_.contains(zone)) {
+        open(zone);
+    }
+}
+
+void Directory::reconsider() {
+    for (const auto& [zone, resident] : residents_) {
+        if (!resident.seat->is_vacant) {
+            resident.hub.offer(Reconsider{});
+        }
+    }
 }
 
 void Directory::deliver(Job job) {
@@ -46,11 +60,15 @@ void Directory::deliver(Job job) {
     }
     const auto found = residents_.find(job.zone());
     const auto calls = job.calls();
-    if (found == residents_.end() &&
-        !(is_name(job.zone()) && std::any_of(calls.begin(), calls.end(), creates_zone))) {
+    const bool is_cluster = host_.placement != nullptr;
+    const bool creates = (is_cluster || found == residents_.end()) &&
+                         std::any_of(calls.begin(), calls.end(), creates_zone);
+    // In a cluster only the journal knows whether a zone exists, and the hub asks it.
+    if (found == residents_.end() && !(is_name(job.zone()) && (creates || is_cluster))) {
         return refuse_for_missing_zone(std::move(job));
     }
-    const auto& hub = found != residents_.end() ? found->second.hub : open(job.zone());
+    const auto& [hub, seat] = found != residents_.end() ? found->second : open(job.zone());
+    seat->may_create |= creates;
     HubMail mail{std::move(job)};
     if (hub.tell(std::move(mail)) == actors::Delivery::full) {
         // NOLINTNEXTLINE(bugprone-use-after-move): mail that is refused stays with its sender.
@@ -152,6 +170,8 @@ void Directory::retire(const std::string& zone) {
         hub.mailbox_depth() == 0 && hub.info().state == actors::State::running) {
         hub.stop();
         residents_.erase(found);
+    } else if (const auto look_again = seat->look_again) {
+        look_again();
     }
 }
 

@@ -11,6 +11,10 @@
 
 namespace numberhub::zone {
 
+[[nodiscard]] inline std::size_t thread_of(std::string_view zone, std::size_t threads) {
+    return threads == 1 ? 0 : std::hash<std::string_view>{}(zone) % threads;
+}
+
 /// The hubs that run on one thread, by zone. Only that thread may call it.
 class Directory {
 public:
@@ -22,8 +26,10 @@ public:
     [[nodiscard]] actors::Dispatcher& thread() const { return thread_; }
     [[nodiscard]] Host& host() { return host_; }
 
-    /// Starts the hub of a zone that has none.
-    const actors::Ref<HubMail>& open(std::string_view zone);
+    /// Starts the hub of a zone, unless it has one.
+    void adopt(const std::string& zone);
+    /// Has every hub check that its zone still belongs on this node.
+    void reconsider();
 
     void deliver(Job job);
     void deliver(const std::shared_ptr<Inquiry>& inquiry);
@@ -37,6 +43,7 @@ private:
         std::shared_ptr<Seat> seat;
     };
 
+    const Resident& open(std::string_view zone);
     void refuse_for_missing_zone(Job job);
     void scatter_and_gather(const std::shared_ptr<Inquiry>& inquiry);
     void retire(const std::string& zone);

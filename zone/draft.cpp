@@ -37,6 +37,7 @@ void Draft::keep_change(const ZoneState& state) {
     open_.last = state.seq;
     kept_size_ = open_.bytes.size();
     recorded_now_ = state.now;
+    zone_exists_ = state.exists();
 }
 
 void Draft::drop_change() {
@@ -88,13 +89,15 @@ void Draft::close_row() {
     }
     last_row_size_ = open_.bytes.size();
     change_bytes_ += last_row_size_ + row_overhead;
-    rows_.push_back({zone_, std::exchange(open_.bytes, {})});
+    rows_.push_back(
+        {.zone = zone_, .bytes = std::exchange(open_.bytes, {}), .zone_exists = zone_exists_});
     kept_size_ = 0;
 }
 
 void Draft::write_piece(const ZoneState& state) {
     close_row();
-    storage::Append row{.zone = zone_, .begins_snapshot = !snapshot_};
+    storage::Append row{
+        .zone = zone_, .begins_snapshot = !snapshot_, .zone_exists = state.exists()};
     RecordWriter writer{row.bytes};
     writer.row_start(row_start(state));
     if (row.begins_snapshot) {

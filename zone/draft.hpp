@@ -38,6 +38,7 @@ public:
     void write_remains(const ZoneState& state);
     [[nodiscard]] bool is_taking_snapshot() const { return snapshot_.has_value(); }
 
+    [[nodiscard]] const std::string& zone() const { return zone_; }
     [[nodiscard]] bool is_empty() const { return rows_.empty() && open_.bytes.empty(); }
     /// Moves the rows to the end of `rows`, and returns copies of those that hold changes.
     [[nodiscard]] std::vector<SharedRow> take(std::vector<storage::Append>& rows);
@@ -55,6 +56,7 @@ private:
     ChangeRow open_;
     std::size_t kept_size_ = 0;
     Instant recorded_now_;
+    bool zone_exists_ = false;
     std::size_t last_row_size_ = 0;
 
     std::optional<Snapshot> snapshot_;

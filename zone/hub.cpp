@@ -5,6 +5,7 @@
 
 #include "actors/actor.hpp"
 #include "actors/system.hpp"
+#include "zone/calls.hpp"
 #include "zone/operations.hpp"
 #include "zone/timekeeper.hpp"
 
@@ -15,8 +16,6 @@ using namespace std::chrono_literals;
 
 /// Far more than all connections can have in flight, so that no pipeline is refused midway.
 constexpr std::size_t hub_mailbox = std::size_t{1} << 24U;
-
-constexpr std::size_t listed_per_item = 10;
 
 constexpr auto first_retry = 50ms;
 constexpr unsigned max_retry_doublings = 5;
@@ -32,10 +31,10 @@ public:
 
 private:
     void pre_start() override {
-        seat_->is_vacant = false;
         if (seat_->storage_failures <= 1) {
             load();
         } else {
+            self().activate();
             retry_later();
         }
     }
@@ -43,6 +42,8 @@ private:
     void post_stop() override {
         ledger_.discard_draft();
         ledger_.on_commit_ended = nullptr;
+        seat_->look_again = nullptr;
+        seat_->is_vacant = false;
     }
 
     [[nodiscard]] actors::Supervision supervision() const override {
@@ -51,16 +52,25 @@ private:
 
     void receive(HubMail& mail) override {
         std::visit([this](auto& message) { handle(message); }, mail);
+        if (absence_) {
+            --mail_before_look_;
+            pause_if_outdated();
+        }
     }
 
     void load() {
+        seat_->is_vacant = false;
+        seat_->look_again = nullptr;
+        absence_.reset();
         if (host_.is_closed) {
             return self().activate();
         }
         self().deactivate();
         // A commit of the last instance may be under way, and the journal must be read after it.
         const auto ask = [this] {
-            host_.loaders.tell(Load{seat_->name, actors::Reply<Loaded>{reply_to_load()}});
+            mail_before_look_ = self().mailbox_depth();
+            host_.loaders.tell(
+                Load{seat_->name, seat_->may_create, actors::Reply<Loaded>{reply_to_load()}});
         };
         ledger_.after_commit(
             [countdown = count_down_to([executor = executor(), ask] { executor.post(ask); })] {});
@@ -70,8 +80,12 @@ private:
         return [this, executor = executor()](actors::Answer<Loaded> answer) {
             executor.post([this, loaded = std::move(answer.value)]() mutable {
                 self().activate();
-                if (auto* replayed = loaded ? std::get_if<Replayed>(&*loaded) : nullptr) {
-                    return open(std::move(*replayed));
+                if (auto* present = loaded ? std::get_if<Present>(&*loaded) : nullptr) {
+                    session_ = present->session;
+                    return open(std::move(present->replayed));
+                }
+                if (auto* refusal = loaded ? std::get_if<Refusal>(&*loaded) : nullptr) {
+                    return stand_aside(std::move(*refusal));
                 }
                 fail_storage(loaded ? std::get<std::string>(*loaded) : "no loader answered");
                 system().events().log(actors::LogLevel::error, self().path(), *storage_failure_);
@@ -99,6 +113,7 @@ private:
             *zone_, dispatcher().clock(), executor(),
             Timekeeper::Hooks{[this] { take_turn([] {}); },
                               [this] { self().offer(ExpireLeases{}); }, host_.after_every_thread});
+        set_exists(zone_->state.exists());
         take_turn([this] {
             // Only a write that works shows that the trouble is over.
             if (seat_->storage_failures > 0) {
@@ -107,15 +122,53 @@ private:
         });
     }
 
+    /// The zone is not this node's.
+    void stand_aside(Refusal absence) {
+        absence_ = std::move(absence);
+        storage_failure_.reset();
+        end_trouble();
+        set_exists(false);
+        ledger_.watches().lose_all();
+        pause_if_outdated();
+    }
+
+    // What a look found holds only for the mail that came before it.
+    void pause_if_outdated() {
+        if (mail_before_look_ == 0) {
+            self().deactivate();
+            seat_->is_vacant = true;
+            seat_->look_again = [this] { load(); };
+            host_.offer_retirement(seat_->name);
+        }
+    }
+
+    /// Drops the zone from memory. Loading it again gives it to the node on which it belongs.
+    void leave() {
+        take_turn([this] {
+            zone_->waiters.end_all(refuse(Error::unavailable, "zone '{}' is moving", seat_->name));
+            timekeeper_->stop();
+        });
+        zone_->pools.close();
+        timekeeper_.reset();
+        zone_.reset();
+        load();
+    }
+
     void on_commit_ended(const std::optional<std::string>& failure) {
-        if (failure) {
-            fail_storage(*failure);
-        } else if (std::exchange(seat_->storage_failures, 0) > 0) {
+        failure ? fail_storage(*failure) : end_trouble();
+        if (failure || !seat_->exists || ledger_.draft().is_taking_snapshot()) {
+            executor().post([this] {
+                if (zone_) {
+                    take_turn([] {});
+                }
+            });
+        }
+    }
+
+    void end_trouble() {
+        if (std::exchange(seat_->storage_failures, 0) > 0) {
             --*host_.troubled_zones;
             system().events().log(actors::LogLevel::info, self().path(), "the journal works again");
-        }
-        if (failure || !seat_->exists || ledger_.draft().is_taking_snapshot()) {
-            executor().post([this] { take_turn([] {}); });
         }
     }
 
@@ -131,6 +184,9 @@ private:
     void take_turn(const Work& work) {
         if (storage_failure_) {
             throw storage::StorageError(*storage_failure_);
+        }
+        if (host_.placement != nullptr && !host_.placement->journal().holds(session_)) {
+            throw storage::StorageError("this node has been out of touch with the database");
         }
         timekeeper_->begin_turn();
         serve_waiters();
@@ -151,14 +207,25 @@ private:
 
     void update_seat() {
         const bool exists = zone_->state.exists();
-        if (std::exchange(seat_->exists, exists) != exists) {
-            exists ? ++*host_.environment.zone_count : --*host_.environment.zone_count;
-        }
+        const bool has_changed = set_exists(exists);
         seat_->has_waiters = !zone_->waiters.empty();
-        seat_->is_vacant = !exists;
-        if (!exists) {
-            host_.offer_retirement(seat_->name);
+        if (host_.placement == nullptr) {
+            seat_->is_vacant = !exists;
+            if (!exists) {
+                host_.offer_retirement(seat_->name);
+            }
+        } else if ((has_changed || !exists) && !std::exchange(is_reconsidering_, true)) {
+            self().offer(Reconsider{});
         }
+    }
+
+    /// Returns whether that is news.
+    bool set_exists(bool exists) {
+        if (std::exchange(seat_->exists, exists) == exists) {
+            return false;
+        }
+        exists ? ++*host_.environment.zone_count : --*host_.environment.zone_count;
+        return true;
     }
 
     void serve_waiters() {
@@ -168,6 +235,9 @@ private:
     }
 
     [[nodiscard]] Refusal not_loaded() const {
+        if (absence_) {
+            return *absence_;
+        }
         return refuse(Error::unavailable, "zone '{}' cannot use its journal{}{}", seat_->name,
                       storage_failure_ ? ": " : "", storage_failure_.value_or(""));
     }
@@ -179,7 +249,9 @@ private:
         take_turn([&] {
             for (Call& call : job.calls()) {
                 if (!call.answered) {
-                    answer(call.reply, [&] { return outcome_of(call.request, job); });
+                    answer(call.reply, [&] {
+                        return outcome_of(call.request, job, *zone_, ledger_, host_.watchers);
+                    });
                     if (may_add_supply(call.request.op)) {
                         serve_waiters();
                     }
@@ -191,7 +263,7 @@ private:
 
     void handle(Question& question) {
         if (!zone_) {
-            return question.reply.send({not_loaded()});
+            return question.reply.send({absence_ ? no_such_zone(seat_->name) : not_loaded()});
         }
         take_turn([&] {
             Reply reply = attempt_(*question.request);
@@ -232,6 +304,18 @@ private:
         }
     }
 
+    void handle(Reconsider& /*reconsider*/) {
+        if (zone_ && !host_.is_closed &&
+            !(seat_->exists && host_.placement->journal().holds(session_) &&
+              host_.placement->belongs_here(seat_->name))) {
+            // Mail that waits may be about to create the zone.
+            seat_->may_create &= self().mailbox_depth() > 0;
+            is_reconsidering_ = true;
+            leave();
+        }
+        is_reconsidering_ = false;
+    }
+
     template <typename Producer>
     void answer(Reply& reply, const Producer& produce) {
         reply.outcome = produce();
@@ -245,89 +329,6 @@ private:
         }
     }
 
-    Outcome outcome_of(const Request& request, const Job& job) {
-        if (job.caller()->is_superseded()) {
-            return session_superseded();
-        }
-        if (request.op == Op::cancel) {
-            return Cancelled{zone_->waiters.cancel(*job.caller(), request.request)};
-        }
-        if ((request.op == Op::watch || request.op == Op::unwatch) && zone_->state.exists()) {
-            return watch_or_unwatch(request, job);
-        }
-        if (request.op == Op::zone) {
-            return status_unless_too_many(request, job);
-        }
-        Outcome outcome =
-            request.wait_ms > 0U ? apply_or_wait(request, job) : apply(*zone_, request);
-        if (!zone_->state.exists()) {
-            ledger_.watches().end(nullptr, zone_->state.seq);
-        }
-        return outcome;
-    }
-
-    /// Only the zone knows how large its status is, so the transport cannot bound an array of them.
-    Outcome status_unless_too_many(const Request& request, const Job& job) {
-        if (job.listed() > host_.environment.limits.items * listed_per_item) {
-            return refuse(Error::too_large,
-                          "the replies to 'zone' in this array are too large already: send the "
-                          "rest in another message");
-        }
-        Outcome outcome = apply(*zone_, request);
-        if (const auto* status = std::get_if<ZoneStatus>(&outcome)) {
-            job.listed() += status->pools.size() + status->sequences.size() + status->leases.size();
-            for (const GroupStatus& group : status->groups) {
-                job.listed() += group.pools.size();
-            }
-        }
-        return outcome;
-    }
-
-    Outcome apply_or_wait(const Request& request, const Job& job) {
-        Outcome outcome = apply(*zone_, request);
-        if (!Waiters::calls_for_waiting(outcome) || job.caller()->is_gone()) {
-            return outcome;
-        }
-        if (host_.environment.is_draining) {
-            return server_stopping();
-        }
-        if (const auto most = host_.environment.limits.waiters; zone_->waiters.size() >= most) {
-            return refuse(Error::overloaded, "zone '{}' is at its limit of {} waiting requests",
-                          seat_->name, most);
-        }
-        Pools& pools = zone_->pools;
-        zone_->waiters.add(
-            request, job.caller(), job.home(), zone_->state.now + Milliseconds{*request.wait_ms},
-            pools.park(request.pool.empty() ? pools.generic() : *pools.find(request.pool)));
-        return Waiting{};
-    }
-
-    Outcome watch_or_unwatch(const Request& request, const Job& job) {
-        Watches& watches = ledger_.watches();
-        const Seq seq = zone_->state.seq;
-        const Seq after = request.after.value_or(seq);
-        const bool starts = request.op == Op::watch && !job.caller()->is_gone();
-        if (starts && after > seq) {
-            return refuse(Error::bad_request, "'after' is {}, but zone '{}' is only at seq {}",
-                          after, seat_->name, seq);
-        }
-        if (const Seq floor = watches.history().floor(); starts && after < floor) {
-            return refuse(Error::too_old, "'after' is {}, but the history kept starts after seq {}",
-                          after, floor);
-        }
-        if (const auto most = host_.environment.limits.watchers;
-            starts && watches.size() >= most && !watches.has(*job.caller())) {
-            return refuse(Error::overloaded, "zone '{}' is at its limit of {} watchers",
-                          seat_->name, most);
-        }
-        watches.end(job.caller().get(), starts ? after : seq);
-        if (starts) {
-            ledger_.after_commit(
-                watches.start(host_.watchers, seat_->name, job.caller(), job.home(), after));
-        }
-        return Done{};
-    }
-
     Host& host_;
     std::shared_ptr<Seat> seat_;
     Ledger& ledger_;
@@ -336,6 +337,12 @@ private:
     std::optional<Timekeeper> timekeeper_;
     std::optional<std::string> storage_failure_;
     actors::Timer retry_;
+
+    // For a cluster.
+    storage::Session session_{};
+    std::optional<Refusal> absence_;
+    std::size_t mail_before_look_ = 0;
+    bool is_reconsidering_ = false;
 
     const Waiters::Attempt attempt_ = [this](const Request& request) {
         Reply reply;

@@ -42,13 +42,20 @@ struct ExpireLeases {
     static constexpr std::string_view subject = "expire leases";
 };
 
-using HubMail = std::variant<Job, Question, CallerGone, WindDown, ExpireLeases>;
+/// The cluster has changed, so the zone may belong on another node.
+struct Reconsider {
+    static constexpr std::string_view subject = "reconsider";
+};
+
+using HubMail = std::variant<Job, Question, CallerGone, WindDown, ExpireLeases, Reconsider>;
 
 /// What a hub needs from the thread that it runs on.
 struct Host {
     Environment environment;
     CommitQueue commits;
     actors::Router<Load> loaders;
+    /// Only a cluster has one.
+    Placement* placement = nullptr;
     /// The parent of watcher actors.
     actors::ActorRef watchers;
     /// How many zones cannot read or write their journals, on all threads.
@@ -66,8 +73,12 @@ struct Seat {
     std::string name;
     std::shared_ptr<Ledger> ledger;
     bool exists = false;
-    /// It has been loaded, and does not exist.
+    /// It has been looked for, and does not exist or is on another node.
     bool is_vacant = false;
+    /// Set while a vacant hub holds its mail back, because what it found may have changed.
+    std::function<void()> look_again;
+    /// A request that would create the zone has been sent to the hub.
+    bool may_create = false;
     bool has_waiters = false;
     /// Failed loads and commits since the last commit that worked.
     unsigned storage_failures = 0;

@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "zone/refusals.hpp"
+#include "zone/operations.hpp"
 
 namespace numberhub::zone {
 namespace {
-
-bool is_refusal(const Outcome& outcome, Error error) {
-    const auto* refusal = std::get_if<Refusal>(&outcome);
-    return refusal != nullptr && refusal->error == error;
-}
 
 Outcome first_found(const Request& request, std::vector<ZoneReply>& replies) {
     for (ZoneReply& reply : replies) {
@@ -46,8 +41,18 @@ Outcome sum_of_sweeps(const Request& request, std::vector<ZoneReply>& replies) {
 }  // namespace
 
 bool is_for_all_zones(const Request& request) {
-    return request.op == Op::zones || request.op == Op::find ||
+    return ((request.op == Op::zones || request.op == Op::find) && request.zone.empty()) ||
            (request.op == Op::sweep && request.zone == all_zones);
+}
+
+std::optional<Refusal> check_for_all_zones(const Request& request, const Caller& caller) {
+    if (caller.is_superseded()) {
+        return session_superseded();
+    }
+    if (request.op == Op::find && request.object.empty()) {
+        return refuse(Error::bad_request, "find needs an 'object'");
+    }
+    return request.op == Op::sweep ? check_sweep(request) : std::nullopt;
 }
 
 Inquiry::Inquiry(const Request& request, bool waits_for_disk, Done done)

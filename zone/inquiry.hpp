@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "actors/function.hpp"
-#include "zone/reply.hpp"
-#include "zone/request.hpp"
+#include "zone/batch.hpp"
 
 namespace numberhub::zone {
 
@@ -16,7 +15,10 @@ struct ZoneReply {
     Outcome outcome;
 };
 
+/// A `zones` or `find` that names a zone is that zone's part of one, relayed from another node.
 [[nodiscard]] bool is_for_all_zones(const Request& request);
+[[nodiscard]] std::optional<Refusal> check_for_all_zones(const Request& request,
+                                                         const Caller& caller);
 
 /// A request to all zones, on all threads, and their replies. It ends when its last holder lets go,
 /// or when a `find` has been answered.

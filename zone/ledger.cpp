@@ -78,19 +78,28 @@ void CommitQueue::begin() {
     }
     queued_.clear();
     if (!rows.empty()) {
-        committer_.submit(std::move(rows), [this](const std::vector<storage::Append>& /*rows*/,
+        committer_.submit(std::move(rows), [this](const std::vector<storage::Append>& written,
                                                   std::optional<std::string> failure) {
-            thread_.post([this, cause = std::move(failure)] { end(cause); });
+            std::set<std::string> fenced;
+            for (const storage::Append& row : written) {
+                if (row.is_fenced) {
+                    fenced.insert(row.zone);
+                }
+            }
+            thread_.post(
+                [this, cause = std::move(failure), lost = std::move(fenced)] { end(cause, lost); });
         });
     }
 }
 
-void CommitQueue::end(const std::optional<std::string>& failure) {
+void CommitQueue::end(const std::optional<std::string>& failure,
+                      const std::set<std::string>& fenced) {
     const auto ended = std::exchange(committing_, {});
     // Ahead of the replies, so that the disk works while they are written.
     schedule();
     for (const auto& ledger : ended) {
-        ledger->end_commit(failure);
+        ledger->end_commit(fenced.contains(ledger->draft_.zone()) ? "this node has lost the zone"
+                                                                  : failure);
     }
     for (const actors::Task& task : std::exchange(after_current_, {})) {
         task();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -64,7 +65,7 @@ public:
 private:
     void schedule();
     void begin();
-    void end(const std::optional<std::string>& failure);
+    void end(const std::optional<std::string>& failure, const std::set<std::string>& fenced);
 
     actors::Dispatcher& thread_;
     storage::Committer& committer_;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "actors/resizer.hpp"
+#include "zone/refusals.hpp"
 
 namespace numberhub::zone {
 namespace {
@@ -10,22 +11,41 @@ namespace {
 /// Each hub has one load under way at most, so the number of zones is the real bound.
 constexpr std::size_t loader_mailbox = std::size_t{1} << 30U;
 
+Refusal elsewhere(std::string_view zone, const storage::Node& node) {
+    Refusal refusal = refuse(node.address.empty() ? Error::unavailable : Error::moved,
+                             "zone '{}' is on node '{}'", zone, node.name);
+    refusal.address = node.address;
+    return refusal;
+}
+
 class Loader final : public actors::Actor<Load> {
 public:
-    Loader(storage::Journal& journal, const Options& options)
-        : journal_(journal), options_(options) {}
+    Loader(storage::Journal& journal, Placement* placement, const Options& options)
+        : journal_(journal), placement_(placement), options_(options) {}
 
 private:
     void receive(Load& load) override {
         try {
-            load.reply.send(
-                replay(journal_, load.zone, options_.wall(), options_.limits.history_bytes));
+            load.reply.send(read(load));
         } catch (const std::exception& error) {
             load.reply.send(std::string{error.what()});
         }
     }
 
+    Loaded read(const Load& load) {
+        storage::Claim claim;
+        if (placement_ != nullptr) {
+            claim = placement_->claim(load.zone, load.may_create);
+            if (claim.session == storage::Session::none) {
+                return claim.node ? elsewhere(load.zone, *claim.node) : no_such_zone(load.zone);
+            }
+        }
+        return Present{replay(journal_, load.zone, options_.wall(), options_.limits.history_bytes),
+                       claim.session};
+    }
+
     storage::Journal& journal_;
+    Placement* placement_;
     const Options& options_;
 };
 
@@ -33,7 +53,8 @@ private:
 
 actors::Router<Load> spawn_loaders(const actors::ActorRef& parent,
                                    const std::vector<actors::Dispatcher*>& workers,
-                                   storage::Journal& journal, const Options& options) {
+                                   storage::Journal& journal, Placement* placement,
+                                   const Options& options) {
     const actors::ResizerSettings sizes{.upper_bound = static_cast<int>(workers.size()),
                                         .messages_per_resize = 2};
     const actors::RouterConfig routing{.logic = "smallest-mailbox",
@@ -43,7 +64,10 @@ actors::Router<Load> spawn_loaders(const actors::ActorRef& parent,
     placing.dispatchers = workers;
     return actors::spawn_pool(
         parent, "loaders", routing,
-        [&journal, &options] { return std::make_unique<Loader>(journal, options); }, placing);
+        [&journal, placement, &options] {
+            return std::make_unique<Loader>(journal, placement, options);
+        },
+        placing);
 }
 
 }  // namespace numberhub::zone

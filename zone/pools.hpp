@@ -55,6 +55,9 @@ public:
     /// Brings accessors and groups into line with the layout. No Target outlasts this.
     void follow(ZoneState& state);
 
+    /// Stops the accessors. It must not be used again.
+    void close() const { parent_.stop(); }
+
     [[nodiscard]] Target* find(std::string_view name);
     [[nodiscard]] Target& generic() { return *generic_; }
 

@@ -10,23 +10,25 @@ namespace {
 using numberpool::Range;
 
 /// The values below `commit` are those of Step.
-enum class Record : std::uint8_t {
-    commit = 16,
-    row_start,
-    clock,
-    terms,
-    giver,
-    quarantine,
-    lease_set,
-    lease_ended,
-    issued,
-    layout,
-    suspended,
-    file_digest,
-    held,
-    cooling,
-    place,
-};
+enum  // Arguments are evaluated in no fixed order, so fields are read into variables or braces
+      // first.
+    class Record : std::uint8_t {
+        commit = 16,
+        row_start,
+        clock,
+        terms,
+        giver,
+        quarantine,
+        lease_set,
+        lease_ended,
+        issued,
+        layout,
+        suspended,
+        file_digest,
+        held,
+        cooling,
+        place,
+    };
 
 template <typename Enum>
 void put_choice(std::string& bytes, Enum value) {
@@ -90,58 +92,6 @@ numberpool::PoolLayout read_pool(ByteReader& reader) {
         pool.max_per_owner = quota - 1;
     }
     return pool;
-}
-
-void put_layout(std::string& bytes, const ZoneLayout& layout) {
-    put_integer(bytes, layout.numbers.min);
-    put_integer(bytes, layout.numbers.max);
-    put_ranges(bytes, layout.numbers.restricted);
-    put_difference(bytes, layout.numbers.cooldown.count());
-    put_integer(bytes, layout.numbers.pools.size());
-    for (const auto& pool : layout.numbers.pools) {
-        put_pool(bytes, pool);
-    }
-    put_integer(bytes, layout.groups.size());
-    for (const auto& group : layout.groups) {
-        put_text(bytes, group.name);
-        put_choice(bytes, group.routing);
-        put_integer(bytes, group.pools.size());
-        for (const auto& member : group.pools) {
-            put_text(bytes, member);
-        }
-    }
-    put_integer(bytes, layout.sequences.size());
-    for (const auto& sequence : layout.sequences) {
-        put_text(bytes, sequence.name);
-        put_integer(bytes, sequence.start);
-        put_integer(bytes, sequence.max);
-    }
-}
-
-ZoneLayout read_layout(ByteReader& reader) {
-    ZoneLayout layout;
-    layout.numbers.min = reader.integer32();
-    layout.numbers.max = reader.integer32();
-    layout.numbers.restricted = read_ranges(reader);
-    layout.numbers.cooldown = Milliseconds{reader.difference()};
-    layout.numbers.pools.resize(reader.count());
-    for (auto& pool : layout.numbers.pools) {
-        pool = read_pool(reader);
-    }
-    layout.groups.resize(reader.count());
-    for (auto& group : layout.groups) {
-        group.name = reader.text();
-        group.routing = reader.choice(Routing::most_free);
-        group.pools.resize(reader.count());
-        for (auto& member : group.pools) {
-            member = reader.text();
-        }
-    }
-    layout.sequences.resize(reader.count());
-    for (auto& sequence : layout.sequences) {
-        sequence = {std::string{reader.text()}, reader.integer(), reader.integer()};
-    }
-    return layout;
 }
 
 // Arguments are evaluated in no fixed order, so fields are read into variables or braces first.
@@ -343,6 +293,58 @@ void RecordWriter::place(Number last_drawn) {
 
 void read_records(std::string_view row, RecordVisitor& visitor) {
     RowReader{row, visitor}.read_all();
+}
+
+void put_layout(std::string& bytes, const ZoneLayout& layout) {
+    put_integer(bytes, layout.numbers.min);
+    put_integer(bytes, layout.numbers.max);
+    put_ranges(bytes, layout.numbers.restricted);
+    put_difference(bytes, layout.numbers.cooldown.count());
+    put_integer(bytes, layout.numbers.pools.size());
+    for (const auto& pool : layout.numbers.pools) {
+        put_pool(bytes, pool);
+    }
+    put_integer(bytes, layout.groups.size());
+    for (const auto& group : layout.groups) {
+        put_text(bytes, group.name);
+        put_choice(bytes, group.routing);
+        put_integer(bytes, group.pools.size());
+        for (const auto& member : group.pools) {
+            put_text(bytes, member);
+        }
+    }
+    put_integer(bytes, layout.sequences.size());
+    for (const auto& sequence : layout.sequences) {
+        put_text(bytes, sequence.name);
+        put_integer(bytes, sequence.start);
+        put_integer(bytes, sequence.max);
+    }
+}
+
+ZoneLayout read_layout(ByteReader& reader) {
+    ZoneLayout layout;
+    layout.numbers.min = reader.integer32();
+    layout.numbers.max = reader.integer32();
+    layout.numbers.restricted = read_ranges(reader);
+    layout.numbers.cooldown = Milliseconds{reader.difference()};
+    layout.numbers.pools.resize(reader.count());
+    for (auto& pool : layout.numbers.pools) {
+        pool = read_pool(reader);
+    }
+    layout.groups.resize(reader.count());
+    for (auto& group : layout.groups) {
+        group.name = reader.text();
+        group.routing = reader.choice(Routing::most_free);
+        group.pools.resize(reader.count());
+        for (auto& member : group.pools) {
+            member = reader.text();
+        }
+    }
+    layout.sequences.resize(reader.count());
+    for (auto& sequence : layout.sequences) {
+        sequence = {std::string{reader.text()}, reader.integer(), reader.integer()};
+    }
+    return layout;
 }
 
 std::uint64_t digest_of(const ZoneLayout& layout) {

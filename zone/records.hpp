@@ -137,6 +137,10 @@ public:
 /// Throws storage::DamageError if the bytes are not records.
 void read_records(std::string_view row, RecordVisitor& visitor);
 
+class ByteReader;
+void put_layout(std::string& bytes, const ZoneLayout& layout);
+[[nodiscard]] ZoneLayout read_layout(ByteReader& reader);
+
 /// The same for equal layouts, and never 0.
 [[nodiscard]] std::uint64_t digest_of(const ZoneLayout& layout);
 

@@ -37,6 +37,11 @@ template <typename... Arguments>
                   zone);
 }
 
+[[nodiscard]] inline bool is_refusal(const Outcome& outcome, Error error) {
+    const auto* refusal = std::get_if<Refusal>(&outcome);
+    return refusal != nullptr && refusal->error == error;
+}
+
 [[nodiscard]] inline Refusal server_stopping() {
     return refuse(Error::unavailable, "the server is stopping");
 }

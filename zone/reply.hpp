@@ -34,6 +34,7 @@ enum class Error : std::uint8_t {
     lease_expired,
     too_old,
     too_large,
+    moved,
     overloaded,
     unavailable,
 };
@@ -50,6 +51,8 @@ struct Refusal {
     std::string message;
     std::optional<std::uint64_t> retry_after_ms;
     std::vector<Conflict> conflicts;
+    /// For `moved`: where to ask instead.
+    std::string address;
 };
 
 struct Done {};

@@ -52,7 +52,8 @@ void restore_zone(storage::Journal& backup, storage::Journal& target, const std:
     }
     std::optional<Snapshot> snapshot;
     for (bool is_whole = false; !is_whole;) {
-        storage::Append row{.zone = zone, .begins_snapshot = !snapshot};
+        storage::Append row{
+            .zone = zone, .begins_snapshot = !snapshot, .zone_exists = state.exists()};
         RecordWriter writer{row.bytes};
         writer.row_start({state.seq, state.now, state.downtime, wall});
         if (!snapshot) {

@@ -7,61 +7,26 @@
 
 #include "actors/actor.hpp"
 #include "actors/system.hpp"
+#include "zone/cluster.hpp"
 #include "zone/directory.hpp"
-#include "zone/operations.hpp"
+#include "zone/own_batch.hpp"
 
 namespace numberhub::zone {
 namespace {
 
-/// The service's own requests come from here.
-class Operator final : public Caller {
-public:
-    Operator() : Caller(0) {}
-    void on_late_reply(std::string /*id*/, Reply /*reply*/) override {}
-    void on_event(const Event& /*event*/) override {}
-    void on_watch_lost(std::string_view /*zone*/) override {}
-};
+/// Enough for a large zone to be loaded on another node.
+constexpr std::chrono::seconds configure_patience{30};
 
-class ConfigureBatch final : public Batch {
-public:
-    /// `texts` keeps alive what the calls point to.
-    ConfigureBatch(std::shared_ptr<const void> texts, Service::Done done)
-        : texts_(std::move(texts)), done_(std::move(done)) {
-        caller = std::make_shared<Operator>();
-    }
+/// Most stored zones may be deleted ones, whose hubs should not all be in memory at once.
+constexpr std::size_t zones_loaded_together = 256;
 
-    void on_answered() override {
-        for (const Call& call : calls) {
-            if (const auto* refusal = std::get_if<Refusal>(&call.reply.outcome)) {
-                return done_(refusal->message);
-            }
+std::optional<std::string> first_failure(const auto& replies, const auto& outcome_of) {
+    for (const auto& reply : replies) {
+        if (const auto* refusal = std::get_if<Refusal>(&outcome_of(reply))) {
+            return refusal->message;
         }
-        done_(std::nullopt);
     }
-
-private:
-    std::shared_ptr<const void> texts_;
-    Service::Done done_;
-};
-
-std::shared_ptr<Batch> batch_of(const std::shared_ptr<const Catalogue>& catalogue, bool dry_run,
-                                Service::Done done) {
-    auto batch = std::make_shared<ConfigureBatch>(catalogue, std::move(done));
-    for (const auto& [name, layout] : catalogue->zones) {
-        batch->calls.push_back(
-            {{.op = Op::configure, .dry_run = dry_run, .zone = name, .layout = &layout}});
-    }
-    return batch;
-}
-
-std::optional<Refusal> check_for_all_zones(const Request& request, const Caller& caller) {
-    if (caller.is_superseded()) {
-        return session_superseded();
-    }
-    if (request.op == Op::find && request.object.empty()) {
-        return refuse(Error::bad_request, "find needs an 'object'");
-    }
-    return request.op == Op::sweep ? check_sweep(request) : std::nullopt;
+    return std::nullopt;
 }
 
 /// Shares one batch out among the threads, with one hand-over to each.
@@ -109,11 +74,9 @@ struct Service::Insides {
     std::atomic<std::size_t> zone_count = 0;
     std::atomic<std::size_t> troubled_zones = 0;
     std::deque<Directory> directories;
+    std::optional<Cluster> cluster;
 
-    [[nodiscard]] std::size_t thread_of(std::string_view zone) const {
-        return directories.size() == 1 ? 0
-                                       : std::hash<std::string_view>{}(zone) % directories.size();
-    }
+    void submit_here(std::shared_ptr<Batch> batch);
 
     template <typename Task>
     void on_every_thread(const Task& task) {
@@ -138,6 +101,42 @@ struct Service::Insides {
                     });
             });
         on_every_thread([inquiry](Directory& directory) { directory.deliver(inquiry); });
+    }
+
+    void load(const std::shared_ptr<std::vector<std::string>>& zones, Done done) {
+        for (std::size_t count = 0; count < zones_loaded_together && !zones->empty(); ++count) {
+            Directory& directory = directories[thread_of(zones->back(), directories.size())];
+            directory.thread().post([&directory, name = zones->back()] { directory.adopt(name); });
+            zones->pop_back();
+        }
+        ask_every_zone([this, zones,
+                        task = std::move(done)](const std::vector<ZoneReply>& replies) {
+            const auto failure =
+                first_failure(replies, [](const ZoneReply& one) -> auto& { return one.outcome; });
+            failure || zones->empty() ? task(failure) : load(zones, task);
+        });
+    }
+
+    /// `texts` keeps alive what the requests point to.
+    void configure(std::vector<Call> calls, std::shared_ptr<const void> texts, Done done) {
+        const auto batch = std::make_shared<OwnBatch>(
+            [kept = std::move(texts), task = std::move(done)](std::vector<Call>& answered) {
+                task(first_failure(answered,
+                                   [](const Call& one) -> auto& { return one.reply.outcome; }));
+            });
+        batch->calls = std::move(calls);
+        directories.front().thread().post([this, batch] {
+            cluster ? cluster->relay.submit(batch, configure_patience) : submit_here(batch);
+        });
+    }
+
+    void configure(const std::shared_ptr<const Catalogue>& catalogue, bool dry_run, Done done) {
+        std::vector<Call> calls;
+        for (const auto& [name, layout] : catalogue->zones) {
+            calls.push_back(
+                {{.op = Op::configure, .dry_run = dry_run, .zone = name, .layout = &layout}});
+        }
+        configure(std::move(calls), catalogue, std::move(done));
     }
 
     void send_to_all_zones(Job job, Courier& courier) {
@@ -175,7 +174,13 @@ Service::Service(const ServiceParts& parts, const Options& options)
     const auto zones = spawn_supervisor(user, "zones", Supervision::always(Directive::restart));
     const auto watchers =
         spawn_supervisor(user, "watchers", Supervision::always(Directive::resume));
-    const auto loaders = spawn_loaders(user, parts.workers, in.journal, in.options);
+    if (parts.shared_journal != nullptr) {
+        in.cluster.emplace(parts, in.directories, [&in](std::shared_ptr<Batch> batch) {
+            in.submit_here(std::move(batch));
+        });
+    }
+    Placement* placement = in.cluster ? &in.cluster->placement : nullptr;
+    const auto loaders = spawn_loaders(user, parts.workers, in.journal, placement, in.options);
     const auto after_every_thread = [&in](const Countdown& countdown) {
         in.on_every_thread([countdown](Directory& directory) {
             directory.host().commits.after_current([countdown] {});
@@ -187,6 +192,7 @@ Service::Service(const ServiceParts& parts, const Options& options)
                                     Host{.environment = environment,
                                          .commits = {*thread, parts.committer},
                                          .loaders = loaders,
+                                         .placement = placement,
                                          .watchers = watchers,
                                          .troubled_zones = &in.troubled_zones,
                                          .after_every_thread = after_every_thread});
@@ -197,23 +203,18 @@ Service::~Service() = default;
 
 void Service::start(Done done) {
     Insides& in = *insides_;
+    std::vector<std::string> zones;
     try {
-        for (std::string& zone : in.journal.zones()) {
-            Directory& directory = in.directories[in.thread_of(zone)];
-            directory.thread().post([&directory, name = std::move(zone)] { directory.open(name); });
+        if (in.cluster) {
+            in.cluster->start();
+        } else {
+            zones = in.journal.zones();
         }
     } catch (const storage::StorageError& error) {
         return in.directories.front().thread().post(
             [task = std::move(done), cause = std::string{error.what()}] { task(cause); });
     }
-    in.ask_every_zone([task = std::move(done)](const std::vector<ZoneReply>& replies) {
-        for (const ZoneReply& reply : replies) {
-            if (const auto* refusal = std::get_if<Refusal>(&reply.outcome)) {
-                return task(refusal->message);
-            }
-        }
-        task(std::nullopt);
-    });
+    in.load(std::make_shared<std::vector<std::string>>(std::move(zones)), std::move(done));
 }
 
 void Service::configure(Catalogue catalogue, Done done) {
@@ -228,17 +229,14 @@ void Service::configure(Catalogue catalogue, Done done) {
         insides_->on_every_thread(
             [templates = std::make_shared<const Templates>(shared->templates)](
                 Directory& directory) { directory.host().environment.templates = templates; });
-        submit(batch_of(shared, false, task));
+        insides_->configure(shared, false, task);
     };
-    insides_->directories.front().thread().post(
-        [this, shared, apply] { submit(batch_of(shared, true, apply)); });
+    insides_->configure(shared, true, apply);
 }
 
 void Service::ensure_zone(std::string name, Done done) {
     const auto zone = std::make_shared<const std::string>(std::move(name));
-    const auto batch = std::make_shared<ConfigureBatch>(zone, std::move(done));
-    batch->calls.push_back({{.op = Op::configure, .zone = *zone}});
-    insides_->directories.front().thread().post([this, batch] { submit(batch); });
+    insides_->configure({{{.op = Op::configure, .zone = *zone}}}, zone, std::move(done));
 }
 
 void Service::survey(std::function<void(std::vector<ZoneStatus>)> done) {
@@ -247,8 +245,27 @@ void Service::survey(std::function<void(std::vector<ZoneStatus>)> done) {
     });
 }
 
+void Service::describe_cluster(std::function<void(std::optional<ClusterStatus>)> done) {
+    if (insides_->cluster) {
+        insides_->cluster->describe(std::move(done));
+    } else {
+        insides_->directories.front().thread().post(
+            [task = std::move(done)] { task(ClusterStatus{}); });
+    }
+}
+
 bool Service::is_ready() const {
-    return insides_->troubled_zones == 0;
+    const auto* journal = insides_->cluster ? &insides_->cluster->placement.journal() : nullptr;
+    return insides_->troubled_zones == 0 &&
+           (journal == nullptr || journal->holds(journal->session()));
+}
+
+void Service::hand_over(std::function<void()> done) {
+    if (insides_->cluster) {
+        insides_->cluster->hand_over(std::move(done));
+    } else {
+        insides_->directories.front().thread().post(std::move(done));
+    }
 }
 
 void Service::end_waits(std::function<void()> done) {
@@ -267,10 +284,17 @@ void Service::close(std::function<void()> done) {
 }
 
 void Service::submit(std::shared_ptr<Batch> batch) {
-    Insides& in = *insides_;
+    if (insides_->cluster) {
+        insides_->cluster->gateway.submit(std::move(batch));
+    } else {
+        insides_->submit_here(std::move(batch));
+    }
+}
+
+void Service::Insides::submit_here(std::shared_ptr<Batch> batch) {
     Caller& caller = *batch->caller;
-    actors::Dispatcher& home = in.directories[caller.thread()].thread();
-    Courier courier{in.directories, caller.thread()};
+    actors::Dispatcher& home = directories[caller.thread()].thread();
+    Courier courier{directories, caller.thread()};
     // This keeps the batch open until all its real jobs have been made.
     Job whole{batch, {}, home};
     const std::span<Call> calls{batch->calls};
@@ -281,7 +305,7 @@ void Service::submit(std::shared_ptr<Batch> batch) {
             continue;
         }
         if (is_for_all_zones(request)) {
-            in.send_to_all_zones({batch, calls.subspan(first, 1), home}, courier);
+            send_to_all_zones({batch, calls.subspan(first, 1), home}, courier);
             continue;
         }
         for (end = first; end < calls.size(); ++end) {
@@ -292,7 +316,7 @@ void Service::submit(std::shared_ptr<Batch> batch) {
                 caller.is_remembered_ |= next.op == Op::watch || next.wait_ms.has_value();
             }
         }
-        courier.send(in.thread_of(request.zone),
+        courier.send(thread_of(request.zone, directories.size()),
                      Job{batch, calls.subspan(first, end - first), home});
     }
     courier.depart();

@@ -69,4 +69,20 @@ struct ZoneStatus {
     std::uint64_t numbers_swept = 0;
 };
 
+struct NodeStatus {
+    std::string name;
+    std::string address;
+    /// False while it starts or stops.
+    bool wants_zones = false;
+    std::vector<std::string> zones;
+};
+
+/// All empty for a server that runs alone.
+struct ClusterStatus {
+    /// The node that answers.
+    std::string node;
+    std::vector<NodeStatus> nodes;
+    std::vector<std::string> ownerless_zones;
+};
+
 }  // namespace numberhub::zone

@@ -101,7 +101,10 @@ void Timekeeper::follow_cooldowns() {
 
 // A deadline may have passed only because this process, another thread or the disk stood still.
 void Timekeeper::await_renewals(unsigned round) {
-    const auto start_grace = [this, round] {
+    const auto start_grace = [this, round, life = std::weak_ptr{life_}] {
+        if (life.expired()) {
+            return;
+        }
         const auto due = clock_.now() + grace;
         grace_timer_ = executor_.at(due, [this, round, due] {
             if (clock_.now() - due > tolerated_lateness && round < max_grace_rounds) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "actors/actor.hpp"
@@ -50,6 +51,8 @@ private:
     /// Leases with deadlines up to this will end, unless a renewal is found.
     std::optional<Instant> overdue_at_;
     actors::Timer grace_timer_;
+    /// Tells a task that was posted whether this is still there.
+    std::shared_ptr<bool> life_ = std::make_shared<bool>();
 };
 
 }  // namespace numberhub::zone

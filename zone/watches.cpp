@@ -92,6 +92,14 @@ void Watches::end(const Caller* caller, Seq last) {
     drop_ended();
 }
 
+void Watches::lose_all() {
+    listeners_.gossip(News{{}, UINT64_MAX});
+    listeners_.deafen_if([](const Listener& listener) {
+        listener.watcher.drain_and_stop();
+        return true;
+    });
+}
+
 void Watches::publish(std::vector<SharedRow> rows) {
     for (const SharedRow& row : rows) {
         history_.add(row);

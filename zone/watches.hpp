@@ -40,6 +40,9 @@ public:
     /// Ends the caller's watch, or with null every watch, once it has had the changes up to `last`.
     void end(const Caller* caller, Seq last);
 
+    /// Tells every watcher that it can go on no further here.
+    void lose_all();
+
     /// Only for rows that are on disk.
     void publish(std::vector<SharedRow> rows);
     /// After a reload, which may have found changes that were never published.

@@ -1,5 +1,3 @@
-# The system's Python is the one that has python3-websockets.
-find_program(NUMBERHUB_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_library(NUMBERHUB_FAKETIME libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 set(environment TESTED_PROGRAM=$<TARGET_FILE:numberhub> TESTED_SANITIZERS=${NUMBERHUB_SANITIZE}
                 FAKETIME_LIBRARY=${NUMBERHUB_FAKETIME})

@@ -62,6 +62,10 @@ inline std::unique_ptr<Journal> open_journal(const fs::path& folder) {
     return open_sqlite_journal(folder, std::size_t{128} * 1024);
 }
 
+inline Append whole_snapshot(std::string zone, std::string bytes) {
+    return {std::move(zone), std::move(bytes), true, true};
+}
+
 inline void commit(Journal& journal, const std::vector<Append>& rows) {
     journal.commit(rows);
 }

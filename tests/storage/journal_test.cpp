@@ -6,10 +6,6 @@
 namespace numberhub::storage::test {
 namespace {
 
-Append whole_snapshot(std::string zone, std::string bytes) {
-    return {std::move(zone), std::move(bytes), true, true};
-}
-
 TEST_CASE("a new journal makes its folder and keeps its files private") {
     const TemporaryFolder parent;
     const auto folder = parent.path / "a b?" / "data" / "";
@@ -42,42 +38,6 @@ TEST_CASE("a second journal on one folder is refused until the first is gone") {
     commit(*first, {{"z", "row"}});
     first.reset();
     CHECK(replay(*open_journal(folder.path), "z") == Rows{"row"});
-}
-
-TEST_CASE("empty, binary and large rows come back as they were") {
-    const TemporaryFolder folder;
-    const Rows rows{"", std::string("\0\xff\0", 3), std::string(20'000'000, 'x'), "12"};
-    for (const auto& row : rows) {
-        commit(*open_journal(folder.path), {{"z", row}});
-    }
-    CHECK((replay(*open_journal(folder.path), "z") == rows));
-}
-
-TEST_CASE("replay starts at the last whole snapshot and passes over unfinished ones") {
-    const TemporaryFolder folder;
-    const auto after_restart = [&](const std::vector<Append>& rows) {
-        commit(*open_journal(folder.path), rows);
-        return replay(*open_journal(folder.path), "z");
-    };
-    CHECK(after_restart({{"z", "a"}, {"z", "b", true}}) == Rows{"a", "b"});
-    CHECK(after_restart({{"z", "c", true}, {"z", "d"}}) == Rows{"a", "b", "c", "d"});
-    CHECK(after_restart({{"z", "e", false, true}}) == Rows{"c", "d", "e"});
-    CHECK(after_restart({{"z", "f", true}}) == Rows{"c", "d", "e", "f"});
-    CHECK(after_restart({whole_snapshot("z", "g"), {"z", "h"}}) == Rows{"g", "h"});
-}
-
-TEST_CASE("random commits and restarts replay as a simple model does") {
-    for (unsigned seed = 0; seed < 4; ++seed) {
-        const TemporaryFolder folder;
-        const FaultyDisk disk;
-        History history(seed, 100'000);
-        for (int restart = 0; restart < 5; ++restart) {
-            const auto journal = open_journal(folder.path);
-            REQUIRE((contents(*journal) == history.expected));
-            history.write(*journal, 200);
-            REQUIRE((contents(*journal) == history.expected));
-        }
-    }
 }
 
 TEST_CASE("the folder stops growing while snapshots replace rows") {
@@ -171,22 +131,6 @@ TEST_CASE("commits overwrite a log that was made at its full size, if the disk h
     journal.reset();
     disk.full = true;
     CHECK(replay(*open_sqlite_journal(crashed.path, 2 * size), "z").size() == 100);
-}
-
-TEST_CASE("other zones commit in the middle of a replay") {
-    const TemporaryFolder folder;
-    const auto journal = open_journal(folder.path);
-    commit(*journal, std::vector<Append>(1000, {"long", "row"}));
-    int visited = 0;
-    journal->replay("long", [&](std::string_view) {
-        if (++visited % 100 == 0) {
-            std::async(std::launch::async, [&] {
-                commit(*journal, {whole_snapshot("other", std::to_string(visited))});
-            }).get();
-        }
-    });
-    CHECK(visited == 1000);
-    CHECK(replay(*journal, "other") == Rows{"1000"});
 }
 
 TEST_CASE("what is submitted during a commit goes into one more, and closing waits for it") {

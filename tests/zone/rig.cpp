@@ -51,7 +51,9 @@ std::shared_ptr<Sent> Rig::submit(const std::vector<Request>& requests,
     auto sent = std::make_shared<Sent>();
     sent->caller = from;
     for (Request request : requests) {
-        request.zone = request.zone.empty() ? "z" : request.zone;
+        if (request.zone.empty() && request.op != Op::zones && request.op != Op::find) {
+            request.zone = "z";
+        }
         sent->calls.push_back({request});
     }
     node_->submit(sent);
