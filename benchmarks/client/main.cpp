@@ -75,6 +75,8 @@ public:
         return figures;
     }
 
+    [[nodiscard]] bool is_full() const { return made_ >= alive_.size(); }
+
 private:
     bool step(int count, Figures& figures) {
         for (; count > 0; --count, ++made_, ++figures.acquired) {
@@ -147,12 +149,15 @@ int main(int argc, char** argv) try {
     app.add_option("-r,--rate", options.rate, "Acquires a second; 0 for no limit")
         ->check(CLI::Range(0.0, 1e8));
     app.add_option("-s,--seconds", options.seconds, "Time measured")->check(CLI::Range(0.1, 1e4));
-    app.add_option("--warm-up", options.warm_up_seconds, "Seconds of load before measuring")
+    app.add_option("--warm-up", options.warm_up_seconds,
+                   "Seconds of load before measuring, repeated until the held objects are alive")
         ->check(CLI::Range(0.1, 1e4));
     CLI11_PARSE(app, argc, argv);
 
     Cycle cycle(options);
-    cycle.run(Seconds{options.warm_up_seconds});
+    do {
+        cycle.run(Seconds{options.warm_up_seconds});
+    } while (!cycle.is_full());
     const Figures figures = cycle.run(Seconds{options.seconds});
     const auto at = [&](double share) { return figures.latency.quantile(share).count(); };
     fmt::print(R"({{"per_second":{:.0f},"starved_ticks":{},"p50_ns":{},"p99_ns":{},"p999_ns":{},)"

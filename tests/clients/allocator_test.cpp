@@ -373,6 +373,18 @@ TEST_CASE("batches shrink to fit a server with a low limit on items") {
     CHECK(game.until([&] { return site.pool().registered == 1'000; }));
 }
 
+TEST_CASE("an allocator that opens before the server names the address, and then gets ready") {
+    Site site;
+    site.kill();
+    auto ids = must(Allocator::open(site.connect(), {.owner = "east"}));
+    CHECK(eventually([&] {
+        const Failure failure = ids.wait_until_ready(10ms).failure();
+        return failure.message.find(site.relay.address()) != std::string::npos;
+    }));
+    site.start();
+    must(ids.wait_until_ready(patience));
+}
+
 TEST_CASE("mistakes in the options are named") {
     const Site site("[zones.world]\npools.fixed = { ranges = [[1, 9]], selector = 'specific' }");
     const Connection hub = site.connect();

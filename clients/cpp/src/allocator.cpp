@@ -16,7 +16,7 @@ std::optional<std::string> find_fault_in_objects(const std::vector<Binding>& obj
         if (!is_key(object)) {
             return "the object with " + name + " is not 1 to 256 bytes of UTF-8";
         }
-        if (seen.find(number) != nullptr || seen.add(object, number) == nullptr) {
+        if (seen.find(number) != nullptr || !seen.add(object, number)) {
             return name + " or its object is given twice";
         }
     }
@@ -93,11 +93,12 @@ Result<std::vector<Number>, Denial> Allocator::acquire_all(std::span<const Want>
 }
 
 bool Allocator::release(std::string_view object) noexcept {
-    return front_->release(front_->objects().find(object));
+    const auto number = number_of(object);
+    return number && release(*number);
 }
 
 bool Allocator::release(Number number) noexcept {
-    return front_->release(front_->objects().find(number));
+    return front_->release(number);
 }
 
 std::optional<std::string_view> Allocator::object_of(Number number) const noexcept {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <future>
 #include <memory>
-#include <string>
 #include <variant>
 #include <vector>
 
@@ -14,13 +14,15 @@
 
 namespace numberhub::client::detail {
 
-/// What the game has done, for the keeper.
+/// What the game has done, for the keeper. Writing one reads nothing, so a cold slot costs no wait.
 struct Order {
-    enum class Kind : std::uint8_t { acquired, released, reclaim, close };
+    /// An acquired object's key is the text of the `key_part` orders just before, and then its own.
+    enum class Kind : std::uint8_t { key_part, acquired, released, reclaim, close };
 
-    Kind kind = Kind::acquired;
     Number number = 0;
-    std::string object;
+    Kind kind = Kind::acquired;
+    std::uint8_t text_size = 0;
+    std::array<char, 26> text{};
 };
 
 /// Numbers to hand out.
@@ -57,7 +59,7 @@ struct Bridge {
     explicit Bridge(AllocatorOptions given)
         : options(std::move(given)), pools(options.pools.size()) {}
 
-    Channel<Order, 256> orders;
+    Channel<Order, 1024> orders;
     Channel<News, 16> news;
     const AllocatorOptions options;
     std::vector<PoolGauges> pools;

@@ -7,8 +7,8 @@
 
 namespace numberhub::client::detail {
 
-/// An unbounded queue from one thread to another, on which neither ever waits. Its slots are used
-/// again as they are, so that a string in one keeps its memory.
+/// An unbounded queue from one thread to another, on which neither ever waits. It allocates only to
+/// grow past the most that it has held.
 template <class Item, std::size_t ChunkItems>
 class Channel {
 public:

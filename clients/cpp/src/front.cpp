@@ -48,13 +48,15 @@ Allocator::Front::~Front() {
 }
 
 void Allocator::Front::order(Kind kind, Number number, std::string_view object) {
-    detail::Order& slot = bridge_->orders.next();
-    slot.kind = kind;
-    slot.number = number;
-    if (kind == Kind::acquired) {
-        slot.object = object;
-    }
-    bridge_->orders.publish();
+    do {
+        detail::Order& slot = bridge_->orders.next();
+        const std::size_t size = object.copy(slot.text.data(), slot.text.size());
+        object.remove_prefix(size);
+        slot.number = number;
+        slot.kind = object.empty() ? kind : Kind::key_part;
+        slot.text_size = static_cast<std::uint8_t>(size);
+        bridge_->orders.publish();
+    } while (!object.empty());
 }
 
 bool Allocator::Front::has_lease() {
@@ -102,7 +104,7 @@ Result<Number, Denial> Allocator::Front::acquire(std::string_view pool, std::str
         return objects_.find(object) != nullptr ? Denial::object_in_use : Denial::none_at_hand;
     }
     const Number number = stock->numbers.front();
-    if (objects_.add(object, number) == nullptr) {
+    if (!objects_.add(object, number)) {
         return Denial::object_in_use;
     }
     stock->numbers.pop_front();
@@ -134,10 +136,10 @@ Result<std::vector<Number>, Denial> Allocator::Front::acquire_all(std::span<cons
     std::vector<Number> numbers;
     numbers.reserve(wants.size());
     for (const auto& [pool, object] : wants) {
-        std::deque<Number>& stock = find_stock(pool)->numbers;
-        if (objects_.add(object, stock.front()) == nullptr) {
+        auto& stock = find_stock(pool)->numbers;
+        if (!objects_.add(object, stock.front())) {
             for (; !numbers.empty(); numbers.pop_back()) {
-                objects_.remove(*objects_.find(numbers.back()));
+                objects_.remove(numbers.back());
                 find_stock(wants[numbers.size() - 1].pool)->numbers.push_front(numbers.back());
             }
             return Denial::object_in_use;
@@ -151,12 +153,11 @@ Result<std::vector<Number>, Denial> Allocator::Front::acquire_all(std::span<cons
     return numbers;
 }
 
-bool Allocator::Front::release(const Binding* binding) {
-    if (binding == nullptr) {
+bool Allocator::Front::release(Number number) {
+    if (!objects_.remove(number)) {
         return false;
     }
-    order(Kind::released, binding->number);
-    objects_.remove(*binding);
+    order(Kind::released, number);
     return true;
 }
 
@@ -184,21 +185,28 @@ void Allocator::Front::take_news() {
 }
 
 void Allocator::Front::take(const detail::Block& block) {
-    std::deque<Number>& numbers = stocks_[block.pool].numbers;
+    auto& numbers = stocks_[block.pool].numbers;
+    if (numbers.reserve() < block.numbers.size()) {
+        numbers.set_capacity(2 * (numbers.size() + block.numbers.size()));
+    }
     numbers.insert(numbers.end(), block.numbers.begin(), block.numbers.end());
 }
 
 // One that has been handed out meanwhile is claimed again, or reported, when it is bound.
 void Allocator::Front::take(const detail::Withdrawal& withdrawal) {
+    const auto is_kept = [&gone = withdrawal.numbers](Number number) {
+        return !std::binary_search(gone.begin(), gone.end(), number);
+    };
     for (Stock& stock : stocks_) {
-        std::erase_if(stock.numbers, [&](Number number) {
-            const bool is_withdrawn =
-                std::binary_search(withdrawal.numbers.begin(), withdrawal.numbers.end(), number);
-            if (is_withdrawn) {
-                order(Kind::released, number);
-            }
-            return is_withdrawn;
-        });
+        const auto kept =
+            std::stable_partition(stock.numbers.begin(), stock.numbers.end(), is_kept);
+        give_back(stock, static_cast<std::size_t>(kept - stock.numbers.begin()));
+    }
+}
+
+void Allocator::Front::give_back(Stock& stock, std::size_t kept) {
+    for (; stock.numbers.size() > kept; stock.numbers.pop_back()) {
+        order(Kind::released, stock.numbers.back());
     }
 }
 
@@ -215,6 +223,9 @@ void Allocator::Front::take(Notice& notice) {
         }
         return;
     }
+    if (notice.kind == Notice::Kind::trouble) {
+        trouble_ = notice.failure;
+    }
     if (notice.kind == Notice::Kind::object_adopted) {
         if (const Binding* const rival = objects_.find(notice.object)) {
             lose(*rival, {Error::already_registered, "the object has come with another number"});
@@ -228,7 +239,7 @@ void Allocator::Front::lose(const Binding& binding, Failure failure) {
     notices_.push_back(
         {Notice::Kind::object_lost, binding.object, binding.number, std::move(failure)});
     lost_untold_.push_back(binding.number);
-    objects_.remove(binding);
+    objects_.remove(binding.number);
 }
 
 std::vector<Notice> Allocator::Front::poll() {
@@ -240,10 +251,7 @@ std::vector<Notice> Allocator::Front::poll() {
         order(Kind::released, number);
     }
     for (Stock& stock : stocks_) {
-        const std::size_t most = stock.gauges->most_kept.load(std::memory_order_relaxed);
-        for (; stock.numbers.size() > most; stock.numbers.pop_back()) {
-            order(Kind::released, stock.numbers.back());
-        }
+        give_back(stock, stock.gauges->most_kept.load(std::memory_order_relaxed));
     }
     has_lease();
     return std::exchange(notices_, {});
@@ -251,20 +259,18 @@ std::vector<Notice> Allocator::Front::poll() {
 
 Result<Done> Allocator::Front::wait_until_ready(Milliseconds timeout) {
     const auto start = std::chrono::steady_clock::now();
-    Failure trouble{Error::unreachable, "the server has not answered"};
     for (std::size_t seen = notices_.size(); phase_ == Phase::claiming;) {
-        take_news();
-        for (; seen < notices_.size(); ++seen) {
-            if (notices_[seen].kind == Notice::Kind::trouble && !is_lasting(trouble.error)) {
-                trouble = notices_[seen].failure;
+        std::this_thread::sleep_for(Milliseconds{1});
+        for (take_news(); seen < notices_.size(); ++seen) {
+            const Notice& notice = notices_[seen];
+            if (notice.kind == Notice::Kind::trouble && is_lasting(notice.failure.error)) {
+                return notice.failure;
             }
         }
-        const auto waited =
-            std::chrono::floor<Milliseconds>(std::chrono::steady_clock::now() - start);
-        if (is_lasting(trouble.error) || (phase_ == Phase::claiming && waited >= timeout)) {
-            return trouble;
+        const auto waited = std::chrono::steady_clock::now() - start;
+        if (phase_ == Phase::claiming && std::chrono::floor<Milliseconds>(waited) >= timeout) {
+            return trouble_.value_or(Failure{Error::unreachable, "the server has not answered"});
         }
-        std::this_thread::sleep_for(Milliseconds{phase_ == Phase::claiming ? 1 : 0});
     }
     if (!has_lease()) {
         return Failure{Error::lease_expired, "the lease is lost, or the allocator closed"};
@@ -275,6 +281,7 @@ Result<Done> Allocator::Front::wait_until_ready(Milliseconds timeout) {
 void Allocator::Front::reclaim() {
     if (!has_lease() && phase_ == Phase::lost) {
         phase_ = Phase::claiming;
+        trouble_.reset();
         order(Kind::reclaim);
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
 #include <future>
 #include <memory>
 #include <optional>
@@ -23,7 +23,7 @@ public:
     bool is_valid() { return has_lease() && lost_untold_.empty(); }
     Result<Number, Denial> acquire(std::string_view pool, std::string_view object);
     Result<std::vector<Number>, Denial> acquire_all(std::span<const Want> wants);
-    bool release(const Binding* binding);
+    bool release(Number number);
     [[nodiscard]] const detail::ObjectTable& objects() const { return objects_; }
     std::size_t at_hand(std::string_view pool);
     void reclaim();
@@ -36,7 +36,7 @@ private:
         std::string_view pool;
         detail::PoolGauges* gauges = nullptr;
         /// In the order in which the server drew them.
-        std::deque<Number> numbers;
+        boost::circular_buffer<Number> numbers;
         /// Within acquire_all().
         std::size_t needed = 0;
     };
@@ -46,6 +46,7 @@ private:
     Stock* find_stock(std::string_view pool);
     /// Counts the demand too.
     bool has_enough(Stock& stock, std::size_t count);
+    void give_back(Stock& stock, std::size_t kept);
     void order(detail::Order::Kind kind, Number number = 0, std::string_view object = {});
 
     /// Takes the blocks that have come before any other news. It changes no object.
@@ -65,6 +66,8 @@ private:
     std::vector<Stock> stocks_;
     detail::ObjectTable objects_;
     std::vector<Notice> notices_;
+    /// Why it is not ready, as far as is known.
+    std::optional<Failure> trouble_;
 
     /// The numbers of lost objects go back only once the game has had a tick to stop using them.
     std::vector<Number> lost_untold_;

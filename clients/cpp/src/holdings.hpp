@@ -1,11 +1,11 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "clients/cpp/src/number_map.hpp"
 #include "numberhub/allocator.hpp"
 
 namespace numberhub::client::detail {
@@ -77,7 +77,7 @@ private:
     void set_held(Holding& holding, bool is_held);
     void match(const Entry& entry, Differences& differences);
 
-    boost::unordered_flat_map<Number, Holding> holdings_;
+    NumberMap<Holding> holdings_;
     std::vector<std::size_t> at_hand_;
     std::uint64_t held_ = 0;
     /// Some of these may have been released since.

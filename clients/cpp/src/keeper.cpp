@@ -117,8 +117,12 @@ void Keeper::read_orders() {
     for (std::size_t left = orders.size(); left > 0; --left, orders.pop()) {
         const Order& order = orders.front();
         switch (order.kind) {
+            case Order::Kind::key_part:
+                key_.append(order.text.data(), order.text_size);
+                break;
             case Order::Kind::acquired:
-                holdings_.acquire(order.number, order.object);
+                holdings_.acquire(order.number, key_.append(order.text.data(), order.text_size));
+                key_.clear();
                 break;
             case Order::Kind::released:
                 holdings_.release(order.number);

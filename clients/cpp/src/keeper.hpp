@@ -61,6 +61,8 @@ private:
     const AllocatorOptions& options_;
     Holdings holdings_;
     std::vector<Pool> pools_;
+    /// The parts of a key that have been read so far.
+    std::string key_;
 
     /// The latest lease, which may have ended.
     std::shared_ptr<Term> term_;

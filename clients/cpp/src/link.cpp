@@ -83,10 +83,9 @@ void Link::call(RequestId id, const AnyRequest& request, Repeat repeat, Callback
         return home_.post(
             [refuse = std::move(done), failure = encoded.failure()] { refuse(failure); });
     }
-    encoded->is_repeatable &= repeat == Repeat::if_safe;
     const auto wait = std::clamp(encoded->wait.value_or(Milliseconds{0}), {}, longest_wait);
     calls_.emplace(id, Call{std::move(*encoded), std::move(done),
-                            home_.now() + options_.request_timeout + wait});
+                            home_.now() + options_.request_timeout + wait, repeat});
     unsent_.push_back(id);
     if (!deadline_timer_.is_pending()) {
         deadline_timer_ =
@@ -138,11 +137,10 @@ void Link::greet(std::unique_ptr<Socket> socket) {
 
 void Link::on_greeted(std::optional<Failure> failure) {
     if (failure) {
-        break_off("hello was refused (" + failure->message + ")");
         if (failure->error == Error::unauthorized || failure->error == Error::forbidden) {
             fail_calls(*failure, [](const Call&) { return true; });
         }
-        return;
+        return break_off("hello was refused (" + failure->message + ")");
     }
     dial_timer_.cancel();
     phase_ = Phase::open;
@@ -166,8 +164,9 @@ void Link::break_off(const std::string& cause) {
     for (const auto& [id, call] : calls_) {
         unsent_.push_back(id);
     }
-    fail_calls({Error::unavailable, cause},
-               [](const Call& call) { return call.was_sent && !call.request.is_repeatable; });
+    fail_calls({Error::unreachable, cause}, [](const Call& call) {
+        return call.repeat == Repeat::never || (call.was_sent && !call.request.is_repeatable);
+    });
 }
 
 void Link::flush() {

@@ -19,6 +19,7 @@ namespace numberhub::client::detail {
 class Link final : private Listener {
 public:
     using Callback = actors::Function<void(Result<AnyReply>)>;
+    /// With `never`, a call also fails as soon as an attempt to connect does.
     enum class Repeat : std::uint8_t { if_safe, never };
 
     struct Hooks {
@@ -59,6 +60,7 @@ private:
         Encoded request;
         Callback done;
         actors::TimePoint deadline;
+        Repeat repeat = Repeat::never;
         bool was_sent = false;
     };
 

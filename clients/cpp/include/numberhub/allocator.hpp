@@ -48,7 +48,7 @@ struct AllocatorOptions {
 };
 
 /// Why acquire() gave no number.
-enum class Denial : std::uint8_t {
+enum class Denial : std::uint32_t {
     none_at_hand,   ///< More are being fetched. Try again in a later tick.
     no_lease,       ///< It is not ready yet, or lost, or closed.
     unknown_pool,   ///< The pool is not among AllocatorOptions::pools.
@@ -57,6 +57,35 @@ enum class Denial : std::uint8_t {
 };
 
 [[nodiscard]] std::string_view to_string(Denial denial) noexcept;
+
+/// The same as any Result, but two words, which are returned in a register. A variant goes through
+/// memory, and reading it back would wait for every store that acquire() has made.
+template <>
+class [[nodiscard]] Result<Number, Denial> {
+public:
+    Result(Number number) noexcept : number_(number) {}
+    Result(Denial denial) noexcept : denial_(denial) {}
+
+    explicit operator bool() const noexcept { return denial_ == none; }
+    Number operator*() const noexcept {
+        if (denial_ != none) {
+            std::abort();
+        }
+        return number_;
+    }
+    [[nodiscard]] Denial failure() const noexcept {
+        if (denial_ == none) {
+            std::abort();
+        }
+        return denial_;
+    }
+
+private:
+    static constexpr Denial none{UINT32_MAX};
+
+    Number number_ = 0;
+    Denial denial_ = none;
+};
 
 struct Want {
     std::string_view pool;
