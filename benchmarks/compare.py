@@ -47,14 +47,14 @@ PARTS = [*WORKS, "latency"]
 
 
 def run_wrk(bench: Bench, hub: Hub, connections: int) -> Figures:
-    before = hub.ask("GET")["seq"]
+    before = hub.seq()
     output = output_of(pinned(bench.load_core, [
         "wrk", "--threads=1", f"--connections={connections}",
         f"--duration={math.ceil(bench.seconds)}s",
         f"--script={Path(__file__).with_name('rest.lua')}", f"http://{HOST}:{hub.port}",
         "--", secrets.token_hex(4)]))
     figures: Figures = json.loads(output.splitlines()[-1])
-    changes = hub.ask("GET")["seq"] - before
+    changes = hub.seq() - before
     # wrk reads no bodies, so the zone's seq is what shows that the requests did their work.
     if figures["errors"] > 0 or changes < 0.999 * figures["count"]:
         sys.exit(f"bench: wrk's requests made {changes} changes:\n{output}")

@@ -139,6 +139,9 @@ class Hub(Server):
         """Puts a request to the zone `world`."""
         return json.loads(self.fetch(method, "/v1/zones/world" + path, **fields))
 
+    def seq(self) -> int:
+        return int(self.ask("GET")["seq"])
+
     def registered(self) -> int:
         return sum(pool["registered"] for pool in self.ask("GET")["pools"].values())
 

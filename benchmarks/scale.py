@@ -56,8 +56,8 @@ def pauses_at(bench: Bench, count: int) -> dict[str, float]:
 
     def await_snapshot() -> None:
         # Each of the other client's requests is one commit.
-        end = hub.ask("GET")["seq"] + count // SNAPSHOT_PIECE
-        wait_until(lambda: int(hub.ask("GET")["seq"]) > end, "a snapshot", 0.1)
+        end = hub.seq() + count // SNAPSHOT_PIECE
+        wait_until(lambda: hub.seq() > end, "a snapshot", 0.1)
 
     with hub:
         lease = hub.ask("POST", "/leases", owner="bulk", ttl_ms=DAY_MS)["lease"]

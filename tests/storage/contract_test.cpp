@@ -47,6 +47,7 @@ struct Postgres {
 
 TEST_CASE_TEMPLATE("empty, binary and large rows come back as they were", Store, Sqlite, Postgres) {
     const Store store;
+    // NOLINTNEXTLINE(bugprone-string-constructor): it is meant to be that large.
     const Rows rows{"", std::string("\0\xff\0", 3), std::string(20'000'000, 'x'), "12"};
     for (const auto& row : rows) {
         commit(*store.open(), {{"z", row}});
