@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
@@ -8,6 +9,10 @@ find_package(CLI11 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
+if(NUMBERHUB_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # RapidJSON 1.1 adds to a null pointer to see whether its empty stack has room.
+  target_compile_options(PkgConfig::RapidJSON INTERFACE -fno-sanitize=pointer-overflow)
+endif()
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
 # prometheus-cpp's CMake package would also demand civetweb, zlib and curl.

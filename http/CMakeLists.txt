@@ -1,2 +1,2 @@
 numberhub_library(http PUBLIC numberhub::zone PRIVATE numberhub::actors Boost::headers Boost::url
-                  PkgConfig::RapidJSON spdlog::spdlog)
+                  OpenSSL::SSL PkgConfig::RapidJSON spdlog::spdlog)

@@ -16,6 +16,8 @@ constexpr std::size_t most_weight = 4 * Exchange::full_weight;
 constexpr std::size_t most_request_bytes = 8 * Exchange::full_bytes;
 constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
 
+constexpr std::size_t most_read_bytes = std::size_t{64} << 10U;
+
 constexpr auto farewell_when_draining = 2s;
 
 }  // namespace
@@ -94,7 +96,8 @@ void Connection::take_requests() {
 void Connection::read() {
     if (!is_reading_ && !has_input_ended_) {
         is_reading_ = true;
-        socket_->read(input, shared_from_this());
+        socket_->read(input, is_stranger_ ? most_stranger_bytes : most_read_bytes,
+                      shared_from_this());
     }
 }
 
@@ -208,10 +211,45 @@ void Connection::join(std::string session, const std::shared_ptr<Exchange>& exch
     }
     ++exchange->awaited;
     commons.post(earlier->thread(), [&commons, earlier, exchange, home = thread()] {
-        earlier->protocol_->on_superseded();
-        earlier->advance();
+        earlier->dismiss("a later connection has taken over the session");
         commons.post(home, [exchange] { exchange->on_answered(); });
     });
+}
+
+void Connection::act_for(std::shared_ptr<const Grant> grant) {
+    grant_ = std::move(grant);
+    is_stranger_ = !grant_;
+    if (grant_) {
+        stay_ = {};
+    }
+}
+
+void Connection::renew_grant() {
+    if (grant_) {
+        act_for(station.keyring.renew(*grant_));
+        if (!grant_) {
+            dismiss("the token has been removed or reduced");
+        }
+    }
+}
+
+void Connection::dismiss(std::string_view reason) {
+    supersede();
+    if (is_websocket()) {
+        protocol_->on_dismissed(reason);
+    } else if (state_ < State::closed) {
+        close();
+    }
+    advance();
+}
+
+void Connection::turn_out_stranger() {
+    if (is_open()) {
+        time_out();
+        protocol_->on_dismissed("no token came in time");
+        flush();
+    }
+    close();
 }
 
 void Connection::finish() {
@@ -287,7 +325,10 @@ void Connection::tick(std::chrono::milliseconds period) {
         return std::exchange(time, time + period) >= limit;
     };
     const Limits& limits = station.commons.options.limits;
-    if (is_write_blocked_ && has_passed(blockage_, limits.idle_timeout)) {
+    if (is_stranger_ &&
+        has_passed(stay_, std::min(limits.request_timeout, longest_stranger_stay))) {
+        turn_out_stranger();
+    } else if (is_write_blocked_ && has_passed(blockage_, limits.idle_timeout)) {
         time_out();
         close();
     } else if (state_ == State::lingering || (state_ == State::leaving && station.is_draining())) {

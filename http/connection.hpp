@@ -28,6 +28,10 @@ public:
     void start(std::unique_ptr<Protocol> protocol, Station::Seat seat);
     void tick(std::chrono::milliseconds period);
     void drain();
+    /// Takes its token's new grant from the station, or is dismissed if that allows less.
+    void renew_grant();
+    /// Drops the requests that have not been applied, and says no more.
+    void dismiss(std::string_view reason);
     /// Lets go of all that belongs to the thread, which has stopped.
     void abandon();
     [[nodiscard]] bool is_websocket() const { return protocol_->is_websocket(); }
@@ -42,6 +46,10 @@ public:
     /// Holds the exchange's replies until the session's earlier connection has been dismissed.
     void join(std::string session, const std::shared_ptr<Exchange>& exchange);
     [[nodiscard]] const std::string& session() const { return session_; }
+    /// On a server with tokens: it now acts for this one. With null, it is a stranger.
+    void act_for(std::shared_ptr<const Grant> grant);
+    [[nodiscard]] const std::shared_ptr<const Grant>& grant() const { return grant_; }
+    [[nodiscard]] bool is_stranger() const { return is_stranger_; }
     [[nodiscard]] bool is_open() const { return state_ == State::open; }
     [[nodiscard]] bool owes_replies() const { return !exchanges_.empty() || !waits.empty(); }
     /// Writes as much of the output as the socket takes now.
@@ -84,12 +92,14 @@ private:
     bool write_replies_of(Exchange& exchange);
     void wind_down();
     void close();
+    void turn_out_stranger();
 
     std::unique_ptr<Socket> socket_;
     std::unique_ptr<Protocol> protocol_;
     std::unique_ptr<Protocol> next_protocol_;
     Station::Seat seat_;
     std::string session_;
+    std::shared_ptr<const Grant> grant_;
 
     /// Submitted and not yet written, oldest first, with their totals.
     std::vector<std::shared_ptr<Exchange>> exchanges_;
@@ -97,6 +107,7 @@ private:
     std::size_t bytes_ = 0;
 
     State state_ = State::open;
+    bool is_stranger_ = !station.keyring.empty();
     bool is_reading_ = false;
     bool is_write_blocked_ = false;
     bool is_advance_posted_ = false;
@@ -109,6 +120,8 @@ private:
     std::chrono::milliseconds silence_{};
     std::chrono::milliseconds blockage_{};
     std::chrono::milliseconds farewell_{};
+    /// For how long it has been a stranger.
+    std::chrono::milliseconds stay_{};
 };
 
 }  // namespace numberhub::http

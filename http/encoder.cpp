@@ -337,9 +337,11 @@ void write_watch_lost(Buffer& out, std::string_view zone) {
                              "again, and watch after the last seq that you saw"});
 }
 
-std::string actors_page(const actors::System& system) {
+std::string actors_page(const actors::System& system, const zone::Scope& scope) {
+    auto tree = system.snapshot();
+    std::erase_if(tree, [&](const auto& actor) { return !may_see_actor(scope, actor.path); });
     return page_of([&](Object& json) {
-        json.add_objects("actors", system.snapshot(), [](Object& one, const auto& actor) {
+        json.add_objects("actors", tree, [](Object& one, const auto& actor) {
             one.add("path", actor.path);
             one.add("state", to_string(actor.state));
             one.add("mailbox", actor.mailbox);
@@ -349,8 +351,11 @@ std::string actors_page(const actors::System& system) {
     });
 }
 
-std::string dead_letters_page(const actors::System& system) {
-    const auto letters = system.dead_letters();
+std::string dead_letters_page(const actors::System& system, const zone::Scope& scope) {
+    auto letters = system.dead_letters();
+    std::erase_if(letters, [&](const auto& letter) {
+        return !may_see_actor(scope, letter.sender) || !may_see_actor(scope, letter.recipient);
+    });
     const auto now = system.dispatcher().now();
     return page_of([&](Object& json) {
         json.add("total", system.dead_letter_total());
@@ -364,7 +369,12 @@ std::string dead_letters_page(const actors::System& system) {
     });
 }
 
-std::string cluster_page(const zone::ClusterStatus& cluster) {
+std::string cluster_page(zone::ClusterStatus cluster, const zone::Scope& scope) {
+    const auto is_hidden = [&](const std::string& zone) { return !scope.has(zone); };
+    std::erase_if(cluster.ownerless_zones, is_hidden);
+    for (zone::NodeStatus& node : cluster.nodes) {
+        std::erase_if(node.zones, is_hidden);
+    }
     return page_of([&](Object& json) {
         json.add_if_any("node", cluster.node);
         json.add_objects("nodes", cluster.nodes, [](Object& one, const auto& node) {

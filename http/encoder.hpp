@@ -23,9 +23,10 @@ void write_event(Buffer& out, const zone::Event& event);
 /// The last event of a watcher that fell too far behind.
 void write_watch_lost(Buffer& out, std::string_view zone);
 
-[[nodiscard]] std::string actors_page(const actors::System& system);
-[[nodiscard]] std::string dead_letters_page(const actors::System& system);
-[[nodiscard]] std::string cluster_page(const zone::ClusterStatus& cluster);
+// These leave out the zones that are not in the scope.
+[[nodiscard]] std::string actors_page(const actors::System& system, const zone::Scope& scope);
+[[nodiscard]] std::string dead_letters_page(const actors::System& system, const zone::Scope& scope);
+[[nodiscard]] std::string cluster_page(zone::ClusterStatus cluster, const zone::Scope& scope);
 
 /// In decimal.
 void write_integer(Buffer& out, std::uint64_t integer);

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "http/access.hpp"
 #include "http/operations.hpp"
 #include "zone/batch.hpp"
 
@@ -59,6 +60,8 @@ struct Envelope {
     Id id;
     /// For `hello`: its session. For `cancel`: the id to cancel.
     Id subject;
+    /// For `hello`.
+    std::string_view token;
     /// The connection's name for a request that may wait, or 0.
     std::uint64_t ticket = 0;
     Place place;
@@ -117,6 +120,7 @@ public:
 
     void clear() {
         caller.reset();
+        grant.reset();
         calls.clear();
         envelopes.clear();
         page = {};
@@ -133,6 +137,8 @@ public:
 
     /// One for each call.
     std::vector<Envelope> envelopes;
+    /// Owns the scope that its requests point to.
+    std::shared_ptr<const Grant> grant;
     /// The body of the one reply that is not an outcome, if there is one.
     std::string page;
     /// The memory that its calls and their replies may take, in plain calls.

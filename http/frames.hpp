@@ -36,6 +36,8 @@ public:
     /// Writes the response to an upgrade, and tells whether it was accepted.
     [[nodiscard]] bool accept(const RequestHead& head);
 
+    void set_limit(std::size_t message_bytes) { message_bytes_ = message_bytes; }
+
     /// Also answers pings.
     [[nodiscard]] Found read();
     /// Valid until the next read().

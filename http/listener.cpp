@@ -11,6 +11,7 @@
 
 #include "http/station.hpp"
 #include "http/tcp_socket.hpp"
+#include "http/tls_socket.hpp"
 
 namespace numberhub::http {
 namespace {
@@ -25,6 +26,13 @@ constexpr auto accept_pause = 50ms;
 
 std::chrono::milliseconds tick_for(const Limits& limits) {
     return std::clamp(std::min(limits.request_timeout, limits.idle_timeout) / 8, 1ms, 500ms);
+}
+
+std::unique_ptr<Socket> wrap(TcpSocket::Native socket, const Certificate& certificate) {
+    if (certificate) {
+        return std::make_unique<TlsSocket>(std::move(socket), certificate);
+    }
+    return std::make_unique<TcpSocket>(std::move(socket));
 }
 
 }  // namespace
@@ -76,6 +84,17 @@ public:
                     });
                 });
             }
+        });
+    }
+
+    void reload_from(std::size_t thread, const Credentials& credentials,
+                     const std::function<void()>& done) {
+        if (thread == stations_.size()) {
+            return done();
+        }
+        commons_.post(thread, [this, thread, credentials, done] {
+            stations_[thread].reload(credentials);
+            reload_from(thread + 1, credentials, done);
         });
     }
 
@@ -158,7 +177,7 @@ private:
         next_station_ = (next_station_ + 1) % stations_.size();
         asio::post(station.context,
                    [&station, is_past_limit = open >= limit, client = std::move(socket)]() mutable {
-                       station.adopt(std::make_unique<TcpSocket>(std::move(client)), is_past_limit);
+                       station.adopt(wrap(std::move(client), station.certificate), is_past_limit);
                    });
     }
 
@@ -197,6 +216,10 @@ std::uint16_t Listener::port() const {
 
 void Listener::start() {
     acceptor_->start();
+}
+
+void Listener::reload(Credentials credentials, std::function<void()> done) {
+    acceptor_->reload_from(0, credentials, done);
 }
 
 void Listener::stop_accepting(std::function<void()> done) {

@@ -23,7 +23,7 @@ inline constexpr std::size_t most_turned_away = 64;
 /// Serves REST and WebSocket on one port, and spreads its connections over the threads.
 ///
 /// Any thread may call its methods, and their callbacks run on one of the threads. Destroy it once
-/// those have stopped, and before their contexts.
+/// those have stopped, and before their contexts. With TLS, the process must ignore SIGPIPE.
 class Listener {
 public:
     /// Binds the port, or throws std::runtime_error. Exactly one thread runs each context, and a
@@ -39,6 +39,10 @@ public:
 
     /// Clients that connect before this wait in the socket's backlog.
     void start();
+
+    /// A token that is gone or allows less loses its connections. The certificate is for new
+    /// connections, and cannot turn TLS on or off.
+    void reload(Credentials credentials, std::function<void()> done);
 
     /// Closes the port. Open connections go on.
     void stop_accepting(std::function<void()> done);

@@ -78,13 +78,17 @@ constexpr auto table = std::to_array<Operation>({
 
 // In the order of zone::Error.
 constexpr auto error_kinds = std::to_array<ErrorKind>({
-    {"bad_request", 400},  {"out_of_range", 400},  {"forbidden", 403},
-    {"unknown_zone", 404}, {"unknown_pool", 404},  {"not_found", 404},
-    {"exhausted", 409},    {"number_taken", 409},  {"already_registered", 409},
-    {"not_owner", 409},    {"stale", 409},         {"owner_busy", 409},
-    {"quota", 409},        {"in_use", 409},        {"suspended", 409},
-    {"cancelled", 409},    {"lease_expired", 410}, {"too_old", 410},
-    {"too_large", 413},    {"moved", 307},         {"overloaded", 503},
+    {"bad_request", 400},  {"out_of_range", 400},
+    {"unauthorized", 401}, {"forbidden", 403},
+    {"unknown_zone", 404}, {"unknown_pool", 404},
+    {"not_found", 404},    {"exhausted", 409},
+    {"number_taken", 409}, {"already_registered", 409},
+    {"not_owner", 409},    {"stale", 409},
+    {"owner_busy", 409},   {"quota", 409},
+    {"in_use", 409},       {"suspended", 409},
+    {"cancelled", 409},    {"lease_expired", 410},
+    {"too_old", 410},      {"too_large", 413},
+    {"moved", 307},        {"overloaded", 503},
     {"unavailable", 503},
 });
 static_assert(error_kinds.size() == error_count);

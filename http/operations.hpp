@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "http/credentials.hpp"
 #include "zone/reply.hpp"
 #include "zone/request.hpp"
 
@@ -65,9 +66,6 @@ using Fields = std::uint64_t;
 
 [[nodiscard]] std::optional<Field> find_field(std::string_view name);
 
-/// The least that a caller must be allowed.
-enum class Role : std::uint8_t { read, write, admin };
-
 struct Route {
     std::string_view method;
     /// A segment in braces stands for the field of that name.
@@ -78,6 +76,7 @@ struct Operation {
     std::string_view name;
     /// Absent if the connection answers it, with no zone.
     std::optional<zone::Op> op;
+    /// The least that a caller must be allowed.
     Role role = Role::admin;
     /// Every operation also takes `id` and `op`.
     Fields fields = 0;

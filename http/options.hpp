@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "http/credentials.hpp"
+
 namespace numberhub::http {
 
 struct Limits {
@@ -34,6 +36,8 @@ struct Options {
     /// For the reply to `hello`.
     std::string version;
     Limits limits;
+    /// Those to start with.
+    Credentials credentials;
 };
 
 }  // namespace numberhub::http

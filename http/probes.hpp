@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "zone/scope.hpp"
 #include "zone/status.hpp"
 
 namespace actors {
@@ -19,7 +20,7 @@ namespace numberhub::http {
 struct Probes {
     std::function<bool()> is_ready;
     /// Gives Prometheus's text format to the callback, once, on any thread.
-    std::function<void(std::function<void(std::string)>)> metrics;
+    std::function<void(const zone::Scope&, std::function<void(std::string)>)> metrics;
     /// Its tree and dead letters are read on `workers`, so that a large tree delays no request.
     const actors::System& system;
     actors::Dispatcher& workers;

@@ -37,7 +37,8 @@ public:
     // Only a WebSocket has any use for the rest.
     virtual void write_event(const zone::Event& /*event*/) {}
     virtual void on_watch_lost(std::string_view /*zone*/) {}
-    virtual void on_superseded() {}
+    /// The connection ends at once, for a reason that outlasts it.
+    virtual void on_dismissed(std::string_view /*reason*/) {}
     /// Writes what follows the last reply.
     virtual void say_goodbye() {}
 };

@@ -160,7 +160,7 @@ void RequestBuilder::store(Field field, const Value& value) {
         case Field::after: request.after = count(name, value); break;
         case Field::request: envelope_->subject = id(name, value); break;
         case Field::session: envelope_->subject = {text(name, value), true}; break;
-        case Field::token: text(name, value); break;
+        case Field::token: envelope_->token = text(name, value); break;
         case Field::objects:
         case Field::numbers:
         case Field::keep: refuse_value(name, "a JSON array"); break;

@@ -1,5 +1,6 @@
 #include "http/request_parser.hpp"
 
+#include <algorithm>
 #include <boost/beast/core/string.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <optional>
@@ -32,11 +33,22 @@ private:
         if (name == field::host || name == field::origin) {
             std::string& kept = name == field::host ? head_.host : head_.origin;
             kept.append(kept.empty() ? "" : ",").append(value.data(), value.size());
+        } else if (name == field::authorization) {
+            keep_bearer(value);
         } else if (name == field::expect) {
             head_.expects_continue = beast::iequals(value, "100-continue") && !head_.is_http_1_0;
         } else if (name == field::connection || name == field::upgrade ||
                    name == field::sec_websocket_key || name == field::sec_websocket_version) {
             head_.upgrade_fields.emplace_back(spelling, value);
+        }
+    }
+
+    void keep_bearer(string_view value) {
+        const string_view scheme = "Bearer ";
+        if (beast::iequals(value.substr(0, scheme.size()), scheme)) {
+            value.remove_prefix(
+                std::min(value.find_first_not_of(' ', scheme.size()), value.size()));
+            head_.bearer.append(head_.bearer.empty() ? "" : ",").append(value.data(), value.size());
         }
     }
 
@@ -85,6 +97,7 @@ void RequestParser::next() {
     head_.method.clear();
     head_.host.clear();
     head_.origin.clear();
+    head_.bearer.clear();
     head_.upgrade_fields.clear();
     head_.expects_continue = false;
     body_.clear();

@@ -18,6 +18,8 @@ struct RequestHead {
     std::string target;
     std::string host;
     std::string origin;
+    /// The token in Authorization.
+    std::string bearer;
     /// The fields of a WebSocket handshake, by name.
     std::vector<std::pair<std::string, std::string>> upgrade_fields;
     bool is_http_1_0 = false;
@@ -39,6 +41,8 @@ public:
     /// Once it has found a request, it finds the same until next() is called.
     [[nodiscard]] Found read(Buffer& input);
     void next();
+    /// Treats the request as if it had asked to close the connection.
+    void make_last() { head_.keep_alive = false; }
 
     [[nodiscard]] bool has_begun() const;
     [[nodiscard]] bool has_head() const;

@@ -29,11 +29,37 @@ void write_status_line(Buffer& out, const Framing& framing, const zone::Outcome&
     out.append("\r\n");
 }
 
+std::optional<Refusal> check_page(Page page, const Grant* grant, const RequestHead& head) {
+    switch (page) {
+        case Page::health:
+        case Page::readiness:
+            return std::nullopt;
+        case Page::websocket:
+            // A browser cannot send the header, and gives its token in `hello`.
+            return head.is_upgrade && head.bearer.empty() ? std::nullopt
+                                                          : check_role(grant, Role::read, {});
+        case Page::metrics:
+        case Page::cluster:
+            return check_role(grant, Role::read, {});
+        case Page::backup:
+            if (grant != nullptr && !grant->scope.has(zone::all_zones)) {
+                return Refusal{Error::forbidden, "a backup needs an admin token for all zones"};
+            }
+            break;
+        case Page::actors:
+        case Page::dead_letters:
+            break;
+    }
+    return check_role(grant, Role::admin, "this page");
+}
+
 }  // namespace
 
 Rest::Rest(Connection& connection)
     : connection_(connection),
       options_(connection.station.commons.options),
+      needs_token_(!connection.station.keyring.empty()),
+      is_tls_(connection.station.certificate != nullptr),
       parser_(options_.limits.message_bytes) {}
 
 void Rest::turn_away() {
@@ -45,7 +71,18 @@ void Rest::turn_away() {
 
 Protocol::Progress Rest::read(const std::shared_ptr<Exchange>& exchange) {
     while (connection_.is_open() && !exchange->is_full()) {
-        const Found found = parser_.read(connection_.input);
+        Found found = parser_.read(connection_.input);
+        if (needs_token_ &&
+            (found == Found::request || (found == Found::nothing && parser_.has_head()))) {
+            if (!identify(*exchange)) {
+                return Progress::paused;
+            }
+            // Without a token no body is waited for, and a stranger has only this one request.
+            if (!grant_ && (found == Found::nothing || connection_.is_stranger())) {
+                parser_.make_last();
+                found = Found::request;
+            }
+        }
         if (found == Found::nothing) {
             return await_rest(*exchange);
         }
@@ -56,6 +93,31 @@ Protocol::Progress Rest::read(const std::shared_ptr<Exchange>& exchange) {
         }
     }
     return Progress::full;
+}
+
+bool Rest::identify(const Exchange& exchange) {
+    grant_ = connection_.station.keyring.find(parser_.head().bearer);
+    if (grant_ && grant_ != connection_.grant()) {
+        if (!exchange.calls.empty() || connection_.owes_replies()) {
+            return false;
+        }
+        connection_.act_for(grant_);
+    }
+    return true;
+}
+
+std::optional<Page> Rest::screen(std::optional<Page> page, Exchange& exchange) {
+    const RequestHead& head = parser_.head();
+    if (!page) {
+        // A browser sends no token with a preflight.
+        if (head.method != "OPTIONS") {
+            authorize(grant_, exchange, exchange.calls.size() - 1);
+        }
+    } else if (auto refusal = check_page(*page, grant_.get(), head)) {
+        exchange.add_refusal(refusal->error, std::move(refusal->message));
+        return std::nullopt;
+    }
+    return page;
 }
 
 Protocol::Progress Rest::await_rest(const Exchange& exchange) {
@@ -69,9 +131,14 @@ Protocol::Progress Rest::await_rest(const Exchange& exchange) {
 std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Exchange>& exchange) {
     const RequestHead& head = parser_.head();
     const bool is_admitted = admit(*exchange);
-    const auto page = is_admitted
-                          ? route(head, parser_.body(), connection_.station.decoder, *exchange)
-                          : std::nullopt;
+    std::optional<Page> page;
+    if (is_admitted) {
+        const auto body = needs_token_ && !grant_ ? std::string_view() : parser_.body();
+        page = route(head, body, connection_.station.decoder, *exchange);
+        if (needs_token_) {
+            page = screen(page, *exchange);
+        }
+    }
     if (page == Page::websocket && head.is_upgrade) {
         return upgrade(*exchange);
     }
@@ -112,7 +179,7 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
 bool Rest::admit(Exchange& exchange) {
     const RequestHead& head = parser_.head();
     // A browser always sends a Host, so a request without one is no web page's.
-    if (head.host != admitted_host_ && !head.host.empty()) {
+    if (!needs_token_ && head.host != admitted_host_ && !head.host.empty()) {
         if (!is_loopback(head.host)) {
             exchange.add_refusal(Error::forbidden, "the Host " + quoted(head.host) +
                                                        " is not localhost or a loopback address");
@@ -120,7 +187,7 @@ bool Rest::admit(Exchange& exchange) {
         }
         admitted_host_ = head.host;
     }
-    if (!head.origin.empty() && !is_origin_allowed(head, options_.allowed_origins)) {
+    if (!head.origin.empty() && !is_origin_allowed(head, is_tls_, options_.allowed_origins)) {
         exchange.add_refusal(Error::forbidden,
                              "the Origin " + quoted(head.origin) + " is not in allowed_origins");
         return false;
@@ -131,6 +198,10 @@ bool Rest::admit(Exchange& exchange) {
 Protocol::Progress Rest::upgrade(const Exchange& exchange) {
     if (!exchange.calls.empty() || connection_.owes_replies()) {
         return Progress::paused;
+    }
+    if (needs_token_) {
+        // A proxy may have used this connection for someone else's token.
+        connection_.act_for(grant_);
     }
     auto websocket = std::make_unique<WebSocket>(connection_);
     if (websocket->accept(parser_.head())) {
@@ -168,22 +239,23 @@ void Rest::add_page(Page page, const std::shared_ptr<Exchange>& exchange) {
             exchange->on_answered();
         });
     };
+    const zone::Scope scope = grant_ ? grant_->scope : zone::Scope{};
     if (page == Page::metrics) {
         exchange->envelopes.back().framing.content_type =
             "text/plain; version=0.0.4; charset=utf-8";
-        return probes.metrics(fill);
+        return probes.metrics(scope, fill);
     }
     if (page == Page::cluster) {
-        return probes.cluster([fill, exchange](const std::optional<zone::ClusterStatus>& status) {
+        return probes.cluster([fill, exchange, scope](const auto& status) {
             if (!status) {
                 exchange->calls.back().reply = {
                     Refusal{Error::unavailable, "the database does not answer"}};
             }
-            fill(status ? cluster_page(*status) : "");
+            fill(status ? cluster_page(*status, scope) : "");
         });
     }
-    probes.workers.post([fill, page, &system = probes.system] {
-        fill(page == Page::actors ? actors_page(system) : dead_letters_page(system));
+    probes.workers.post([fill, page, scope, &system = probes.system] {
+        fill(page == Page::actors ? actors_page(system, scope) : dead_letters_page(system, scope));
     });
 }
 
@@ -221,9 +293,13 @@ void Rest::write(const Envelope& envelope, const zone::Reply& reply) {
     } else if (framing.is_http_1_0) {
         out.append("Connection: keep-alive\r\n");
     }
-    if (const auto* refusal = std::get_if<Refusal>(&reply.outcome);
-        refusal != nullptr && refusal->error == Error::moved) {
-        out.append("Location: http://" + refusal->address + std::string(framing.target) + "\r\n");
+    if (const auto* refusal = std::get_if<Refusal>(&reply.outcome)) {
+        if (refusal->error == Error::moved) {
+            out.append(is_tls_ ? "Location: https://" : "Location: http://");
+            out.append(refusal->address + std::string(framing.target) + "\r\n");
+        } else if (refusal->error == Error::unauthorized) {
+            out.append("WWW-Authenticate: Bearer\r\n");
+        }
     }
     out.append(framing.headers);
     out.append("\r\n");

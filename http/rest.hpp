@@ -28,6 +28,10 @@ public:
 private:
     /// Returns nothing if the exchange can take another request.
     std::optional<Progress> take_request(const std::shared_ptr<Exchange>& exchange);
+    /// Finds the request's token. Returns false if the replies to another token must come first.
+    bool identify(const Exchange& exchange);
+    /// Refuses what was routed, unless the token allows it. Returns the page that is to be served.
+    std::optional<Page> screen(std::optional<Page> page, Exchange& exchange);
     Progress await_rest(const Exchange& exchange);
     Progress upgrade(const Exchange& exchange);
     /// Adds a refusal if the Host or the Origin is foreign.
@@ -37,7 +41,11 @@ private:
 
     Connection& connection_;
     const Options& options_;
+    const bool needs_token_;
+    const bool is_tls_;
     RequestParser parser_;
+    /// That of the current request.
+    std::shared_ptr<const Grant> grant_;
     std::string admitted_host_;
     bool has_sent_continue_ = false;
     /// For how long the current request has been arriving.

@@ -177,11 +177,12 @@ bool is_loopback(std::string_view host) {
     }
 }
 
-bool is_origin_allowed(const RequestHead& head, const std::vector<std::string>& allowed) {
+bool is_origin_allowed(const RequestHead& head, bool is_tls,
+                       const std::vector<std::string>& allowed) {
     const auto is_same = [&](const std::string& origin) {
         return urls::grammar::ci_is_equal(origin, head.origin);
     };
-    return (!head.host.empty() && is_same("http://" + head.host)) ||
+    return (!head.host.empty() && is_same((is_tls ? "https://" : "http://") + head.host)) ||
            std::ranges::any_of(allowed, is_same);
 }
 

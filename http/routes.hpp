@@ -33,7 +33,7 @@ enum class Page : std::uint8_t {
 [[nodiscard]] bool is_loopback(std::string_view host);
 
 /// Whether the request's Origin is the server's own, or one of `allowed`.
-[[nodiscard]] bool is_origin_allowed(const RequestHead& head,
+[[nodiscard]] bool is_origin_allowed(const RequestHead& head, bool is_tls,
                                      const std::vector<std::string>& allowed);
 
 }  // namespace numberhub::http

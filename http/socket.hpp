@@ -22,10 +22,12 @@ public:
 
     virtual ~Socket() = default;
 
-    /// Adds to `input`, which belongs to the owner, just before Owner::on_read().
-    virtual void read(Buffer& input, std::shared_ptr<Owner> owner) = 0;
+    /// Adds up to about `most` bytes to `input`, which belongs to the owner, just before
+    /// Owner::on_read().
+    virtual void read(Buffer& input, std::size_t most, std::shared_ptr<Owner> owner) = 0;
 
-    /// How many of the bytes it took, or nothing if the connection is broken.
+    /// How many of the bytes it took, or nothing if the connection is broken. The next write must
+    /// begin with those that it did not take.
     [[nodiscard]] virtual std::optional<std::size_t> write(std::string_view bytes) = 0;
     virtual void await_writable(std::shared_ptr<Owner> owner) = 0;
 

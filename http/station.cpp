@@ -12,6 +12,8 @@ Station::Station(Commons& its_commons, boost::asio::io_context& its_context, std
     : commons(its_commons),
       context(its_context),
       thread(its_thread),
+      keyring(its_commons.options.credentials.tokens),
+      certificate(its_commons.options.credentials.certificate),
       decoder(its_commons.options.limits) {}
 
 Station::~Station() {
@@ -51,6 +53,18 @@ void Station::tick(std::chrono::milliseconds period) {
         spare_exchanges_.begin() + static_cast<std::ptrdiff_t>(unused_exchanges_));
     unused_exchanges_ = spare_exchanges_.size();
     draft.trim();
+}
+
+void Station::reload(const Credentials& credentials) {
+    if (certificate && credentials.certificate) {
+        certificate = credentials.certificate;
+    }
+    const bool had_tokens = !keyring.empty();
+    keyring = Keyring(credentials.tokens);
+    for_each_connection([is_new_rule = had_tokens == keyring.empty()](Connection& connection) {
+        is_new_rule ? connection.dismiss("the server has begun or ceased to need tokens")
+                    : connection.renew_grant();
+    });
 }
 
 void Station::drain(std::function<void()> done) {

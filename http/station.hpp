@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "http/access.hpp"
 #include "http/buffer.hpp"
 #include "http/decoder.hpp"
 #include "http/options.hpp"
@@ -53,6 +54,9 @@ public:
     /// Timeouts are counted in ticks, so that a stall of the server is not held against a client.
     void tick(std::chrono::milliseconds period);
 
+    /// Dismisses the connections that would not be allowed all that they were.
+    void reload(const Credentials& credentials);
+
     void drain(std::function<void()> done);
     [[nodiscard]] bool is_draining() const { return is_draining_; }
 
@@ -65,6 +69,9 @@ public:
     Commons& commons;
     boost::asio::io_context& context;
     const std::size_t thread;
+    Keyring keyring;
+    /// For the connections to come.
+    Certificate certificate;
     Decoder decoder;
     /// Where a reply is put together. It is empty between handlers.
     Buffer draft;

@@ -22,13 +22,15 @@ public:
         socket_.non_blocking(true, ignored);
     }
 
-    void read(Buffer& input, std::shared_ptr<Owner> owner) override {
+    [[nodiscard]] Native& native() { return socket_; }
+
+    void read(Buffer& input, std::size_t most, std::shared_ptr<Owner> owner) override {
         socket_.async_read_some(
             boost::asio::buffer(inbox_),
-            [this, &input, reader = std::move(owner)](ErrorCode error, std::size_t size) {
+            [this, &input, most, reader = std::move(owner)](ErrorCode error, std::size_t size) {
                 input.append({inbox_.data(), size});
                 if (size == inbox_.size()) {
-                    read_rest(input);
+                    read_rest(input, most);
                 }
                 reader->on_read(!error);
             });
@@ -60,8 +62,7 @@ public:
 private:
     using ErrorCode = boost::system::error_code;
 
-    void read_rest(Buffer& input) {
-        constexpr std::size_t most = std::size_t{64} << 10U;
+    void read_rest(Buffer& input, std::size_t most) {
         ErrorCode seen_by_next_read;
         input.commit(
             socket_.read_some(boost::asio::buffer(input.prepare(most), most), seen_by_next_read));

@@ -1,5 +1,6 @@
 #include "http/websocket.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 
@@ -14,15 +15,27 @@ constexpr std::uint16_t normal_closure = 1000;
 constexpr std::uint16_t going_away = 1001;
 constexpr std::uint16_t policy_violation = 1008;
 
+constexpr std::size_t most_stranger_calls = 64;
+
 }  // namespace
 
 WebSocket::WebSocket(Connection& connection)
     : connection_(connection),
       options_(connection.station.commons.options),
       draft_(connection.station.draft),
-      frames_(connection.station.context, connection.input, connection.output,
-              options_.limits.message_bytes),
-      farewell_{going_away, "going away"} {}
+      frames_(connection.station.context, connection.input, connection.output, message_limit()),
+      farewell_{going_away, "going away"},
+      needs_token_(!connection.station.keyring.empty()) {}
+
+std::size_t WebSocket::message_limit() const {
+    const std::size_t limit = options_.limits.message_bytes;
+    return connection_.is_stranger() ? std::min(limit, most_stranger_bytes) : limit;
+}
+
+std::string WebSocket::why_too_large() const {
+    return too_many_bytes({.message_bytes = message_limit()}) +
+           (connection_.is_stranger() ? " until hello has given a token" : "");
+}
 
 Protocol::Progress WebSocket::read(const std::shared_ptr<Exchange>& exchange) {
     while (connection_.is_open() && !exchange->is_full()) {
@@ -30,13 +43,20 @@ Protocol::Progress WebSocket::read(const std::shared_ptr<Exchange>& exchange) {
             case Frames::Found::message: {
                 const std::size_t first = exchange->calls.size();
                 connection_.station.decoder.read_message(frames_.message(), *exchange);
+                if (needs_token_) {
+                    screen(*exchange, first);
+                }
                 prepare(exchange, first);
                 break;
             }
             case Frames::Found::too_large:
-                exchange->add_refusal(zone::Error::too_large, too_many_bytes(options_.limits));
+                exchange->add_refusal(zone::Error::too_large, why_too_large());
                 break;
             case Frames::Found::nothing:
+                if (connection_.is_stranger() &&
+                    connection_.output.size() > 4 * most_stranger_bytes) {
+                    leave({policy_violation, "too much is unread, and there is no token"});
+                }
                 return Progress::starved;
             case Frames::Found::end:
                 leave({normal_closure, {}});
@@ -44,6 +64,38 @@ Protocol::Progress WebSocket::read(const std::shared_ptr<Exchange>& exchange) {
         }
     }
     return Progress::full;
+}
+
+void WebSocket::screen(Exchange& exchange, std::size_t first) {
+    for (std::size_t index = first; index < exchange.calls.size(); ++index) {
+        const std::string_view secret = exchange.envelopes[index].token;
+        if (zone::Call& call = exchange.calls[index]; !secret.empty() && !call.answered) {
+            take_token(secret, call);
+        }
+        authorize(connection_.grant(), exchange, index);
+    }
+    if (!connection_.is_stranger()) {
+        return;
+    }
+    calls_as_stranger_ += exchange.calls.size() - first;
+    if (calls_as_stranger_ > most_stranger_calls) {
+        exchange.calls.resize(first);
+        exchange.envelopes.resize(first);
+        leave({policy_violation, "too many requests without a valid token"});
+    }
+}
+
+void WebSocket::take_token(std::string_view secret, zone::Call& call) {
+    auto grant = connection_.station.keyring.find(secret);
+    if (grant && connection_.is_stranger()) {
+        connection_.act_for(std::move(grant));
+        frames_.set_limit(message_limit());
+    } else if (grant != connection_.grant()) {
+        call.reply.outcome = grant ? zone::Refusal{zone::Error::bad_request,
+                                                   "this connection already has another 'token'"}
+                                   : no_valid_token();
+        call.answered = true;
+    }
 }
 
 void WebSocket::prepare(const std::shared_ptr<Exchange>& exchange, std::size_t first) {
@@ -68,13 +120,15 @@ void WebSocket::prepare(const std::shared_ptr<Exchange>& exchange, std::size_t f
 
 void WebSocket::greet(const std::shared_ptr<Exchange>& exchange, std::size_t index) {
     zone::Call& call = exchange->calls[index];
-    const std::string_view session = exchange->envelopes[index].subject.text;
+    const std::string_view name = exchange->envelopes[index].subject.text;
+    // Each token has its own sessions, so that none can close another's connection.
+    std::string session = (needs_token_ ? connection_.grant()->digest : "") + std::string(name);
     call.answered = true;
-    if (session.empty() || session == connection_.session()) {
+    if (name.empty() || session == connection_.session()) {
         return;
     }
     if (connection_.session().empty()) {
-        connection_.join(std::string(session), exchange);
+        connection_.join(std::move(session), exchange);
     } else {
         call.reply.outcome = zone::Refusal{zone::Error::bad_request,
                                            "this connection already has another 'session'"};
@@ -148,8 +202,8 @@ void WebSocket::on_watch_lost(std::string_view zone) {
     leave({policy_violation, "fell too far behind its events"});
 }
 
-void WebSocket::on_superseded() {
-    leave({policy_violation, "a later connection has taken over the session"});
+void WebSocket::on_dismissed(std::string_view reason) {
+    leave({policy_violation, reason});
     // At once, because its replies may be waiting for the disk.
     say_goodbye();
 }

@@ -29,7 +29,7 @@ public:
 
     void write_event(const zone::Event& event) override;
     void on_watch_lost(std::string_view zone) override;
-    void on_superseded() override;
+    void on_dismissed(std::string_view reason) override;
     void say_goodbye() override;
 
 private:
@@ -38,6 +38,11 @@ private:
         std::string_view reason;
     };
 
+    /// Refuses those of the calls from `first` on that the connection's token does not allow.
+    void screen(Exchange& exchange, std::size_t first);
+    void take_token(std::string_view secret, zone::Call& call);
+    [[nodiscard]] std::size_t message_limit() const;
+    [[nodiscard]] std::string why_too_large() const;
     /// Does the connection's part of the calls from `first` on.
     void prepare(const std::shared_ptr<Exchange>& exchange, std::size_t first);
     void greet(const std::shared_ptr<Exchange>& exchange, std::size_t index);
@@ -51,6 +56,8 @@ private:
     Frames frames_;
     Farewell farewell_;
     bool is_pinged_ = false;
+    const bool needs_token_;
+    std::size_t calls_as_stranger_ = 0;
 
     /// Events are held while a `watch` is unanswered, so that its reply comes before them.
     std::size_t unanswered_watches_ = 0;

@@ -6,7 +6,7 @@ build_dir=${BUILD_DIR:-$root/build}
 
 server_packages=(
     g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libspdlog-dev libsqlite3-dev
-    libpq-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev rapidjson-dev
+    libpq-dev libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev rapidjson-dev
 )
 if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
     # Debian 12's default Boost is too old.
@@ -15,7 +15,10 @@ else
     server_packages+=(libboost-dev libboost-url-dev)
 fi
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-test_packages=("${server_packages[@]}" curl doctest-dev postgresql libfaketime nodejs python3 python3-websockets)
+test_packages=(
+    "${server_packages[@]}" curl doctest-dev libfaketime nodejs openssl postgresql python3
+    python3-websockets
+)
 
 fail() {
     echo "$(basename "$0"): $*" >&2

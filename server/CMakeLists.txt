@@ -1,6 +1,7 @@
 numberhub_library(server
   PUBLIC numberhub::http
-  PRIVATE Boost::url tomlplusplus::tomlplusplus PkgConfig::Prometheus PkgConfig::RapidJSON spdlog::spdlog)
+  PRIVATE Boost::url OpenSSL::SSL tomlplusplus::tomlplusplus PkgConfig::Prometheus
+          PkgConfig::RapidJSON spdlog::spdlog)
 
 add_executable(numberhub main.cpp)
 target_link_libraries(numberhub PRIVATE numberhub::server CLI11::CLI11)

@@ -5,6 +5,8 @@
 #include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -19,10 +21,19 @@ namespace asio = boost::asio;
 namespace beast = boost::beast;
 using asio::ip::tcp;
 
+std::string request_for(const http::Options& server) {
+    const std::string head = "GET /v1/backup HTTP/1.1\r\nHost: localhost\r\n";
+    for (const http::Token& token : server.credentials.tokens) {
+        if (token.role == http::Role::admin && token.scope.has("*")) {
+            return head + "Authorization: Bearer " + token.secret + "\r\n\r\n";
+        }
+    }
+    return head + "\r\n";
+}
+
 template <typename Stream>
-void fetch(Stream& stream, const storage::Sink& sink) {
-    asio::write(stream,
-                asio::buffer(std::string("GET /v1/backup HTTP/1.1\r\nHost: localhost\r\n\r\n")));
+void fetch(Stream& stream, const http::Options& server, const storage::Sink& sink) {
+    asio::write(stream, asio::buffer(request_for(server)));
     beast::flat_buffer input;
     // Beast reads no more at a time than the buffer has room for.
     input.reserve(std::size_t{64} * 1024);
@@ -33,7 +44,10 @@ void fetch(Stream& stream, const storage::Sink& sink) {
     if (response.get().result() != beast::http::status::ok) {
         beast::http::read(stream, input, response);
         throw std::runtime_error(
-            fmt::format("the server refused a backup: {:.400}", body.substr(0, body.find('\n'))));
+            fmt::format("the server refused a backup: {:.400}{}", body.substr(0, body.find('\n')),
+                        response.get().result() == beast::http::status::unauthorized
+                            ? ". Set NUMBERHUB_TOKEN to an admin token for all zones"
+                            : ""));
     }
     while (!response.is_done()) {
         beast::http::read_some(stream, input, response);
@@ -42,19 +56,57 @@ void fetch(Stream& stream, const storage::Sink& sink) {
     }
 }
 
+void fetch_over_tls(tcp::socket& socket, const http::Options& server, const Trust& trust,
+                    const storage::Sink& sink) {
+    asio::ssl::context context(asio::ssl::context::tls_client);
+    if (trust.in_system_authorities) {
+        context.set_default_verify_paths();
+    }
+    if (!trust.authority_file.empty()) {
+        context.load_verify_file(trust.authority_file);
+    }
+    asio::ssl::stream<tcp::socket&> stream(socket, context);
+    SSL* const tls = stream.native_handle();
+    if (SSL_set_min_proto_version(tls, TLS1_2_VERSION) != 1 ||
+        SSL_set1_host(tls, server.host.c_str()) != 1) {
+        throw std::runtime_error("cannot set up TLS for " + server.host);
+    }
+    stream.handshake(asio::ssl::stream_base::client);
+
+    const X509* const shown = SSL_get0_peer_certificate(tls);
+    if (shown == nullptr) {
+        throw std::runtime_error("the server showed no certificate");
+    }
+    if (!trust.is_given()) {
+        if (X509_cmp(shown, SSL_CTX_get0_certificate(server.credentials.certificate.get())) != 0) {
+            throw std::runtime_error(
+                "the server's certificate is not the one in tls_cert: reload the server, or give "
+                "--tls or --ca");
+        }
+    } else if (const long fault = SSL_get_verify_result(tls); fault != X509_V_OK) {
+        throw std::runtime_error(fmt::format("the certificate of {} is not trusted: {}",
+                                             server.host, X509_verify_cert_error_string(fault)));
+    }
+    fetch(stream, server, sink);
+}
+
 }  // namespace
 
-void download_backup(const http::Options& server, const storage::Sink& sink) {
+void download_backup(const http::Options& server, const Trust& trust, const storage::Sink& sink) {
     try {
         asio::io_context context;
         tcp::socket socket(context);
         asio::connect(socket,
                       tcp::resolver(context).resolve(server.host, std::to_string(server.port)));
-        fetch(socket, sink);
+        if (trust.is_given() || server.credentials.certificate) {
+            fetch_over_tls(socket, server, trust, sink);
+        } else {
+            fetch(socket, server, sink);
+        }
     } catch (const boost::system::system_error& error) {
         throw std::runtime_error(fmt::format(
-            "cannot get a backup from {}:{}: {}. Give the server's --config or --listen, or, if it "
-            "is stopped, its --data",
+            "cannot get a backup from {}:{}: {}. Give the server's --config, or its --listen with "
+            "--tls or --ca if it has TLS, or, if it is stopped, its --data",
             server.host, server.port, error.code().message()));
     }
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "server/backup_client.hpp"
 #include "storage/backup.hpp"
 #include "storage/file.hpp"
 #include "storage/sqlite_journal.hpp"
@@ -49,8 +48,9 @@ std::string verify(storage::Journal& journal, const fs::path& path) {
 
 }  // namespace
 
-std::string back_up_server(const Configuration& configuration, const fs::path& file) {
-    return save(file, [&](const auto& sink) { download_backup(configuration.http, sink); });
+std::string back_up_server(const Configuration& configuration, const Trust& trust,
+                           const fs::path& file) {
+    return save(file, [&](const auto& sink) { download_backup(configuration.http, trust, sink); });
 }
 
 std::string back_up_folder(const fs::path& folder, const fs::path& file) {

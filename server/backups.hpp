@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "server/backup_client.hpp"
 #include "server/configuration.hpp"
 
 // The commands backup, verify and restore. Each returns its report, or throws a std::runtime_error.
@@ -11,7 +12,7 @@
 namespace numberhub::server {
 
 /// From the server that runs with this configuration.
-[[nodiscard]] std::string back_up_server(const Configuration& configuration,
+[[nodiscard]] std::string back_up_server(const Configuration& configuration, const Trust& trust,
                                          const std::filesystem::path& file);
 /// From a folder that no server is using.
 [[nodiscard]] std::string back_up_folder(const std::filesystem::path& folder,

@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <boost/asio/ip/address.hpp>
 #include <charconv>
 #include <set>
 
+#include "server/access_settings.hpp"
 #include "server/cluster_settings.hpp"
 #include "server/setting_files.hpp"
 #include "zone/setting_reader.hpp"
@@ -33,7 +33,8 @@ void for_each_limit(AnyConfiguration& configuration, const Visit& visit) {
     auto& zones = configuration.zones.limits;
     visit("message_bytes", transport.message_bytes, 256, gibibyte);
     visit("items", transport.items, 1, million);
-    visit("nesting", transport.nesting, 4, 128);
+    // A pool's range, in a create_zone that is in an array, is six levels deep.
+    visit("nesting", transport.nesting, 6, 128);
     visit("connections", transport.connections, 1, million);
     visit("watcher_backlog_bytes", transport.watcher_backlog_bytes, 1024, gibibyte);
     visit("request_timeout_ms", transport.request_timeout, 100, day_ms);
@@ -70,12 +71,6 @@ std::optional<Integer> parse_decimal(std::string_view text) {
     return value;
 }
 
-bool is_loopback(const std::string& host) {
-    boost::system::error_code error;
-    const auto address = boost::asio::ip::make_address(host, error);
-    return error ? host == "localhost" : address.is_loopback();
-}
-
 void read_listen(http::Options& options, const SettingReader& field) {
     const std::string& text = field.text();
     const auto colon = text.rfind(':');
@@ -87,10 +82,10 @@ void read_listen(http::Options& options, const SettingReader& field) {
     const bool has_brackets = text.front() == '[' && text[colon - 1] == ']';
     options.host = has_brackets ? text.substr(1, colon - 2) : text.substr(0, colon);
     options.port = *port;
-    if (!is_loopback(options.host)) {
+    if (options.credentials.tokens.empty() && !is_loopback(options.host)) {
         field.fail(
-            fmt::format("{} is not a loopback address, and this version has no tokens to keep "
-                        "strangers out; use 127.0.0.1, [::1] or localhost",
+            fmt::format("{} is not a loopback address, and there are no [[tokens]] to keep "
+                        "strangers out; add one, or use 127.0.0.1, [::1] or localhost",
                         in_quotes(options.host)));
     }
 }
@@ -136,29 +131,19 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
     }
 }
 
-/// Ignoring these would leave a server open that its operator believes to be guarded.
-void refuse_unsupported(const SettingReader& table,
-                        const std::map<std::string_view, std::string_view>& features) {
-    for (const auto& field : table.entries()) {
-        if (const auto feature = features.find(field.key()); feature != features.end()) {
-            field.fail(fmt::format("this version does not support {}", feature->second));
-        }
-    }
-}
-
 void read_server(Configuration& configuration, const SettingReader& table,
                  const Arguments& arguments) {
-    refuse_unsupported(table, {{"tls_cert", "TLS"}, {"tls_key", "TLS"}});
     const auto folder = std::filesystem::path(*arguments.config).parent_path();
     for (const auto& field :
          table.entries({"listen", "data", "threads", "log_level", "snapshot_bytes",
                         "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins", "postgres",
-                        "node", "advertise", "node_timeout_ms"})) {
+                        "node", "advertise", "node_timeout_ms", "tls_cert", "tls_key"})) {
         // An address that is not used need not be loopback.
-        if (field.key() != "listen" || !arguments.listen) {
+        if (!field.key().starts_with("tls_") && (field.key() != "listen" || !arguments.listen)) {
             read_server_field(configuration, field, folder);
         }
     }
+    configuration.http.credentials.certificate = read_certificate(table, folder);
 }
 
 std::vector<SettingReader> named_tables(const SettingReader& table) {
@@ -222,15 +207,22 @@ void read_catalogue(Configuration& configuration, const std::vector<SettingReade
 void read_file(Configuration& configuration, const Arguments& arguments) {
     const Setting document = read_toml_file(*arguments.config);
     const SettingReader root(document);
-    refuse_unsupported(root, {{"tokens", "tokens, and serves loopback addresses only"}});
+    const auto tables = root.entries({"server", "limits", "tokens", "templates", "zones"});
+    // First, because they decide where the server may listen.
+    if (const auto list = std::ranges::find(tables, "tokens", &SettingReader::key);
+        list != tables.end()) {
+        const auto folder = std::filesystem::path(*arguments.config).parent_path();
+        std::ranges::move(read_tokens(*list, folder),
+                          std::back_inserter(configuration.http.credentials.tokens));
+    }
     std::vector<SettingReader> templates;
     std::vector<SettingReader> zones;
-    for (const auto& table : root.entries({"server", "limits", "templates", "zones"})) {
+    for (const auto& table : tables) {
         if (table.key() == "server") {
             read_server(configuration, table, arguments);
         } else if (table.key() == "limits") {
             read_limits(configuration, table);
-        } else {
+        } else if (table.key() != "tokens") {
             (table.key() == "zones" ? zones : templates) = named_tables(table);
         }
     }
@@ -275,6 +267,7 @@ std::map<std::string, std::string> settings_as_text(const Configuration& configu
         {"server.node", configuration.cluster.node},
         {"server.advertise", configuration.cluster.address},
         {"server.node_timeout_ms", fmt::to_string(configuration.cluster.node_timeout)},
+        {"server.tls_cert", http.credentials.certificate ? "given" : "absent"},
         {"server.threads", fmt::to_string(configuration.threads)},
         {"server.log_level", configuration.log_level},
         {"server.snapshot_bytes", fmt::to_string(configuration.zones.snapshot_bytes)},
@@ -292,6 +285,11 @@ std::map<std::string, std::string> settings_as_text(const Configuration& configu
 
 Configuration load_configuration(const Arguments& arguments) {
     Configuration configuration;
+    if (arguments.token) {
+        const Setting secret{*arguments.token};
+        configuration.http.credentials.tokens.push_back(
+            {read_secret(SettingReader(secret, "NUMBERHUB_TOKEN")), http::Role::admin});
+    }
     if (arguments.config) {
         naming_file(*arguments.config, [&] { read_file(configuration, arguments); });
     }

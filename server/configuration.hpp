@@ -23,6 +23,8 @@ struct Arguments {
     std::optional<std::string> postgres;
     std::optional<std::string> node;
     std::optional<std::string> advertise;
+    /// For a command that calls a server. It comes first among the tokens, with every right.
+    std::optional<std::string> token;
 };
 
 struct Configuration {

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -36,7 +37,7 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     add("--config", arguments.config, "FILE", "NUMBERHUB_CONFIG",
         "TOML file of zones and settings (default: none, and one zone, world)");
     add("--listen", arguments.listen, "HOST:PORT", "NUMBERHUB_LISTEN",
-        "Loopback address; port 0 takes a free one (default: 127.0.0.1:7400)");
+        "Beyond loopback it needs tokens; port 0 takes a free one (default: 127.0.0.1:7400)");
     add("--data", arguments.data, "DIR", "NUMBERHUB_DATA",
         "Folder of the journal, made if missing (default: ./numberhub-data)");
     add("--threads", arguments.threads, "N", "NUMBERHUB_THREADS",
@@ -50,8 +51,8 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
         "Where other nodes send clients to reach this one (default: as --listen)");
     command->footer(
         "Flags outrank variables, which outrank the file.\n"
-        "SIGHUP reloads the file's zones and templates. SIGTERM and SIGINT answer what was\n"
-        "accepted, then exit; a second one exits at once.");
+        "SIGHUP reloads the file's zones, templates, tokens and certificate. SIGTERM and\n"
+        "SIGINT answer what was accepted, then exit; a second one exits at once.");
     return command;
 }
 
@@ -77,9 +78,21 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
         ->envname("NUMBERHUB_LISTEN");
     backup->add_option("--data", arguments.data, "Instead, read the folder of a stopped server")
         ->type_name("DIR");
-    backup->callback([&] {
+    const auto* tls =
+        backup->add_flag("--tls")->description("Use TLS, and trust the system's authorities");
+    const auto* ca = backup->add_option("--ca", "Use TLS, and trust the authorities in this file")
+                         ->type_name("FILE")
+                         ->check(CLI::ExistingFile.description(""));
+    backup->footer(
+        "The token is NUMBERHUB_TOKEN, or the configuration's admin token for all zones.");
+    backup->callback([&, tls, ca] {
+        // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+        if (const char* token = std::getenv("NUMBERHUB_TOKEN"); token != nullptr && *token != 0) {
+            arguments.token = token;
+        }
+        const Trust trust{tls->count() > 0, *ca ? ca->as<std::string>() : ""};
         print(arguments.data ? back_up_folder(*arguments.data, file)
-                             : back_up_server(load_configuration(arguments), file));
+                             : back_up_server(load_configuration(arguments), trust, file));
     });
 
     auto* verify = app.add_subcommand("verify", "Check a backup, or a stopped server's folder");

@@ -11,6 +11,7 @@
 
 #include "actors/dispatcher.hpp"
 #include "actors/system.hpp"
+#include "http/access.hpp"
 
 namespace numberhub::server {
 namespace {
@@ -171,25 +172,17 @@ void add_pools(Page& page, const std::vector<ZoneStatus>& zones) {
     }
 }
 
-/// The zone that the actor belongs to, or nothing.
-std::string_view zone_of(std::string_view path) {
-    constexpr std::string_view zones = "/user/zones/";
-    if (!path.starts_with(zones)) {
-        return {};
-    }
-    path.remove_prefix(zones.size());
-    return path.substr(0, path.find('/'));
-}
-
-void add_actors(Page& page, const actors::System& system, const std::vector<ZoneStatus>& zones) {
-    const auto tree = system.snapshot();
+void add_actors(Page& page, const actors::System& system, const std::vector<ZoneStatus>& zones,
+                const zone::Scope& scope) {
+    auto tree = system.snapshot();
+    std::erase_if(tree, [&](const auto& actor) { return !http::may_see_actor(scope, actor.path); });
     // A request for an unknown zone has a hub for a moment, whose name must not become a label.
     std::map<std::string_view, std::uint64_t> depths{{{}, 0}};
     for (const ZoneStatus& zone : zones) {
         depths[zone.name] = 0;
     }
     for (const auto& actor : tree) {
-        const auto found = depths.find(zone_of(actor.path));
+        const auto found = depths.find(http::zone_of_actor(actor.path));
         (found != depths.end() ? found : depths.begin())->second += actor.mailbox;
     }
     page.begin("actors", "Live actors.");
@@ -213,16 +206,19 @@ void Metrics::record_commit(std::chrono::nanoseconds duration) {
     commits_.add(http::Durations::Sample(duration));
 }
 
-void Metrics::scrape(std::function<void(std::string)> done) {
-    sources_.traffic([this, task = std::move(done)](const http::Traffic& traffic) {
-        sources_.zones([this, task, traffic](std::vector<ZoneStatus> zones) {
-            sources_.workers.post(
-                [this, task, traffic, all = std::move(zones)] { task(render(traffic, all)); });
+void Metrics::scrape(const zone::Scope& scope, std::function<void(std::string)> done) {
+    sources_.traffic([this, scope, task = std::move(done)](const http::Traffic& traffic) {
+        sources_.zones([this, scope, task, traffic](std::vector<ZoneStatus> zones) {
+            sources_.workers.post([this, scope, task, traffic, all = std::move(zones)]() mutable {
+                task(render(traffic, std::move(all), scope));
+            });
         });
     });
 }
 
-std::string Metrics::render(const http::Traffic& traffic, const std::vector<ZoneStatus>& zones) {
+std::string Metrics::render(const http::Traffic& traffic, std::vector<ZoneStatus> zones,
+                            const zone::Scope& scope) {
+    std::erase_if(zones, [&](const ZoneStatus& zone) { return !scope.has(zone.name); });
     Page page;
     add_traffic(page, traffic);
     page.begin("commit_duration_seconds", "Writing and syncing one group of changes.");
@@ -232,7 +228,7 @@ std::string Metrics::render(const http::Traffic& traffic, const std::vector<Zone
     }
     add_zones(page, zones);
     add_pools(page, zones);
-    add_actors(page, sources_.system, zones);
+    add_actors(page, sources_.system, zones, scope);
     return page.finish();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "http/traffic.hpp"
+#include "zone/scope.hpp"
 #include "zone/status.hpp"
 
 namespace actors {
@@ -33,12 +34,12 @@ public:
 
     void record_commit(std::chrono::nanoseconds duration);
 
-    /// `done` runs on the workers.
-    void scrape(std::function<void(std::string)> done);
+    /// Leaves out the zones that are not in the scope. `done` runs on the workers.
+    void scrape(const zone::Scope& scope, std::function<void(std::string)> done);
 
 private:
     [[nodiscard]] std::string render(const http::Traffic& traffic,
-                                     const std::vector<zone::ZoneStatus>& zones);
+                                     std::vector<zone::ZoneStatus> zones, const zone::Scope& scope);
 
     MetricSources sources_;
     std::mutex mutex_;

@@ -13,6 +13,7 @@
 
 #include "actors/coordinated_shutdown.hpp"
 #include "http/listener.hpp"
+#include "server/access_settings.hpp"
 #include "server/cluster_settings.hpp"
 #include "server/log.hpp"
 #include "server/server.hpp"
@@ -95,6 +96,17 @@ void apply(Server& server, const Arguments& arguments, const zone::Catalogue& ca
     }
 }
 
+void replace_credentials(Server& server, const http::Options& running,
+                         const http::Credentials& fresh) {
+    if (fresh.tokens.empty() && !is_loopback(running.host)) {
+        throw std::runtime_error(fmt::format(
+            "the server listens on {}, which is not a loopback address, so it needs [[tokens]]",
+            running.host));
+    }
+    server.set_credentials(fresh);
+    spdlog::info("tokens in force: {}", fresh.tokens.size());
+}
+
 void reload(Server& server, const Arguments& arguments, const Configuration& running) {
     if (!arguments.config) {
         spdlog::warn("nothing to reload: the server was started without a configuration file");
@@ -102,6 +114,8 @@ void reload(Server& server, const Arguments& arguments, const Configuration& run
     }
     try {
         const Configuration fresh = load_configuration(arguments);
+        // First, so that neither a refused layout nor the disk keeps a removed token in force.
+        replace_credentials(server, running.http, fresh.http.credentials);
         apply(server, arguments, fresh.catalogue);
         for (const auto& key : changed_settings(running, fresh)) {
             spdlog::warn("{} has changed, which takes effect at the next start", key);
@@ -130,6 +144,9 @@ int serve(const Arguments& arguments) {
     apply(server, arguments, configuration.catalogue);
     if (!arguments.config) {
         server.ensure_zone("world");
+    }
+    if (!configuration.http.credentials.certificate && !is_loopback(configuration.http.host)) {
+        spdlog::warn("without tls_cert and tls_key, anyone on the network's path can read tokens");
     }
     spdlog::info("listening on {}", server.open());
 

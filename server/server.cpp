@@ -116,7 +116,7 @@ private:
             contexts, service_, std::move(options),
             http::Probes{
                 .is_ready = [this] { return is_open_ && service_.is_ready(); },
-                .metrics = [this](auto done) { metrics_.scrape(std::move(done)); },
+                .metrics = [this](const auto& scope, auto done) { metrics_.scrape(scope, done); },
                 .system = system_,
                 .workers = monitor_,
                 .backup = [this](const auto& sink) { storage::write_backup(*journal_, sink); },
@@ -201,6 +201,12 @@ void Server::configure(zone::Catalogue catalogue) {
 
 void Server::ensure_zone(std::string name) {
     succeed([&](auto done) { parts_->service_.ensure_zone(std::move(name), std::move(done)); });
+}
+
+void Server::set_credentials(http::Credentials credentials) {
+    wait_for<bool>([&](auto done) {
+        parts_->listener_->reload(std::move(credentials), [done] { done(true); });
+    });
 }
 
 std::string Server::open() {

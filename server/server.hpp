@@ -28,6 +28,8 @@ public:
     /// Applies all of it or nothing.
     void configure(zone::Catalogue catalogue);
     void ensure_zone(std::string name);
+    /// As http::Listener::reload().
+    void set_credentials(http::Credentials credentials);
 
     /// Starts to take requests, and returns the address as HOST:PORT.
     std::string open();

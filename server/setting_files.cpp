@@ -25,22 +25,6 @@ using zone::SettingError;
 constexpr std::size_t max_file_mebibytes = 16;
 constexpr std::size_t max_depth = 16;
 
-std::string read_file(const std::filesystem::path& file) {
-    std::ifstream stream(file, std::ios::binary);
-    std::string text;
-    std::array<char, 65536> block{};
-    while (stream.read(block.data(), block.size()).gcount() > 0) {
-        text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-        if (text.size() > max_file_mebibytes << 20U) {
-            throw SettingError(0, fmt::format("larger than {} MiB", max_file_mebibytes));
-        }
-    }
-    if (!stream.eof()) {
-        throw SettingError(0, "cannot be read: " + std::generic_category().message(errno));
-    }
-    return text;
-}
-
 void check_depth(std::size_t depth, std::uint32_t line) {
     if (depth > max_depth) {
         throw SettingError(line, fmt::format("values are nested more than {} deep", max_depth));
@@ -180,9 +164,25 @@ private:
 
 }  // namespace
 
+std::string read_text_file(const std::filesystem::path& file) {
+    std::ifstream stream(file, std::ios::binary);
+    std::string text;
+    std::array<char, 65536> block{};
+    while (stream.read(block.data(), block.size()).gcount() > 0) {
+        text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
+        if (text.size() > max_file_mebibytes << 20U) {
+            throw SettingError(0, fmt::format("larger than {} MiB", max_file_mebibytes));
+        }
+    }
+    if (!stream.eof()) {
+        throw SettingError(0, "cannot be read: " + std::generic_category().message(errno));
+    }
+    return text;
+}
+
 Setting read_toml_file(const std::filesystem::path& file) {
     try {
-        return from_toml(toml::parse(read_file(file)), 0);
+        return from_toml(toml::parse(read_text_file(file)), 0);
     } catch (const toml::parse_error& error) {
         throw SettingError(error.source().begin.line,
                            fmt::format("not valid TOML in UTF-8: {}", error.description()));
@@ -190,7 +190,7 @@ Setting read_toml_file(const std::filesystem::path& file) {
 }
 
 Setting read_json_file(const std::filesystem::path& file) {
-    const std::string text = read_file(file);
+    const std::string text = read_text_file(file);
     return JsonBuilder(text).build();
 }
 

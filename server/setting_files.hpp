@@ -8,7 +8,9 @@
 
 namespace numberhub::server {
 
-// Both throw zone::SettingError. They take UTF-8, with or without a byte order mark.
+// These throw zone::SettingError. TOML and JSON are UTF-8, with or without a byte order mark.
+
+[[nodiscard]] std::string read_text_file(const std::filesystem::path& file);
 
 [[nodiscard]] zone::Setting read_toml_file(const std::filesystem::path& file);
 

@@ -17,6 +17,7 @@ using numberpool::Seq;
 enum class Error : std::uint8_t {
     bad_request,
     out_of_range,
+    unauthorized,
     forbidden,
     unknown_zone,
     unknown_pool,

@@ -66,6 +66,8 @@ class Server:
         self.log_file = folder / "log"
         self.process = None
         self.port = None
+        # An ssl.SSLContext, to call it over TLS.
+        self.tls = None
 
     def arguments(self):
         config = ["--config", self.config] if self.config.exists() else []
@@ -111,10 +113,12 @@ class Server:
         self.process.send_signal(signal.SIGHUP)
         return (await self.logs(r"(.* (reloaded|reload refused).*)\n", logged))[1]
 
-    def fetch(self, method, path, body=None):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+    def fetch(self, method, path, body=None, headers=None):
+        address = {"host": "127.0.0.1", "port": self.port, "timeout": PATIENCE}
+        connection = (http.client.HTTPSConnection(**address, context=self.tls) if self.tls
+                      else http.client.HTTPConnection(**address))
         try:
-            connection.request(method, path, body)
+            connection.request(method, path, body, headers or {})
             response = connection.getresponse()
             return response.status, response.read().decode()
         finally:
@@ -236,9 +240,10 @@ class ServerTest(unittest.IsolatedAsyncioTestCase):
         await self.server.start(**options)
         return await self.connect()
 
-    async def open_socket(self):
-        socket = await websockets.connect(f"ws://127.0.0.1:{self.server.port}/v1/ws", max_size=None,
-                                          open_timeout=PATIENCE, ping_interval=None)
+    async def open_socket(self, **options):
+        url = f"{'wss' if self.server.tls else 'ws'}://127.0.0.1:{self.server.port}/v1/ws"
+        socket = await websockets.connect(url, ssl=self.server.tls, max_size=None,
+                                          open_timeout=PATIENCE, ping_interval=None, **options)
         self.addCleanup(socket.transport.abort)
         return socket
 

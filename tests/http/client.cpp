@@ -69,6 +69,14 @@ bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
+std::string repeated(const std::string& bytes, std::size_t times) {
+    std::string all;
+    for (std::size_t index = 0; index < times; ++index) {
+        all += bytes;
+    }
+    return all;
+}
+
 std::string Frame::bytes() const {
     constexpr std::string_view mask = "\x11\x92\x33\xF4";
     const std::size_t size = payload.size();
@@ -137,6 +145,18 @@ Client::~Client() {
 void Client::close() {
     if (socket_ >= 0) {
         ::close(std::exchange(socket_, -1));
+    }
+}
+
+void Client::vanish() {
+    const linger at_once{.l_onoff = 1, .l_linger = 0};
+    setsockopt(socket_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+    close();
+}
+
+void Client::discard_all() {
+    while (receive()) {
+        input_.clear();
     }
 }
 

@@ -14,6 +14,7 @@ namespace numberhub::http::test {
 /// "ok", or the name of the error.
 [[nodiscard]] std::string outcome(std::string_view json);
 [[nodiscard]] bool contains(std::string_view text, std::string_view part);
+[[nodiscard]] std::string repeated(const std::string& bytes, std::size_t times);
 
 struct Response {
     int status = 0;
@@ -56,6 +57,10 @@ public:
     [[nodiscard]] std::size_t send_until_stuck(std::string_view bytes) const;
     void end_output() const;
     void close();
+    /// Resets the connection.
+    void vanish();
+    /// Reads until the server closes the connection.
+    void discard_all();
     /// Whether the server closes the connection with nothing more to read.
     [[nodiscard]] bool is_ended();
 

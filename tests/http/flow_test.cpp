@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <thread>
 #include <vector>
 
@@ -13,14 +14,6 @@ namespace {
 using namespace std::chrono_literals;
 
 const std::string next_item = R"({"op":"next","zone":"z","sequence":"item"})";
-
-std::string repeated(const std::string& bytes, std::size_t times) {
-    std::string all;
-    for (std::size_t index = 0; index < times; ++index) {
-        all += bytes;
-    }
-    return all;
-}
 
 TEST_CASE("a client that outruns the disk or its own reading is not read, and loses nothing") {
     Site site;
@@ -145,6 +138,68 @@ TEST_CASE("a client that leaves its replies unread is cut off") {
     (void)client.send_until_stuck(repeated(request("GET /v1/zones/z"), 100'000));
     CHECK(eventually([&] { return site.traffic().connections_timed_out == 1; }));
     CHECK(eventually([&] { return site.traffic().rest_connections == 0; }));
+}
+
+TEST_CASE("a client that floods, and reads its replies, does not starve polite ones") {
+    Site site;
+    Client flooder = site.websocket();
+    std::atomic<bool> is_over = false;
+    const std::string burst = repeated(Frame{next_item}.bytes(), 1000);
+    const std::jthread sender([&] {
+        while (!is_over) {
+            flooder.send(burst);
+        }
+        flooder.end_output();
+    });
+    const std::jthread reader([&] { flooder.discard_all(); });
+    CHECK(eventually([&] { return site.count("next", "ok") > 10'000; }));
+    // One on each thread, so one beside the flood. They share its zone.
+    for (int thread = 0; thread < 2; ++thread) {
+        Client polite = site.websocket();
+        for (int round = 0; round < 10; ++round) {
+            CHECK(outcome(polite.ask(next_item)) == "ok");
+        }
+    }
+    is_over = true;
+}
+
+TEST_CASE("clients that vanish at any point leave nothing behind but their whole requests") {
+    Site site;
+    Client stayer = site.websocket();
+    stayer.ask(R"({"op":"register","zone":"z","pool":"one","object":"a"})");
+    const std::string rest = request("POST /v1/zones/z/sequences/item/next", R"({"count":1})");
+    const std::string frame = Frame{next_item}.bytes();
+    for (const auto& [bytes, is_websocket] : {std::pair{rest, false}, {frame, true}}) {
+        for (std::size_t size = 0; size < bytes.size(); ++size) {
+            Client client = is_websocket ? site.websocket() : site.connect();
+            client.send(bytes.substr(0, size));
+            size % 2 == 0 ? client.vanish() : client.close();
+        }
+    }
+    Client busy = site.websocket();
+    busy.say(R"({"op":"register","zone":"z","pool":"one","object":"b","wait_ms":60000})");
+    busy.ask(R"({"op":"watch","zone":"z"})");
+    site.hold_disk();
+    const std::size_t before = site.submitted();
+    busy.say(next_item);
+    REQUIRE(eventually([&] { return site.submitted() > before; }));
+    busy.vanish();
+    site.release_disk();
+    REQUIRE(eventually([&] {
+        const Traffic traffic = site.traffic();
+        return traffic.rest_connections + traffic.websocket_connections == 1;
+    }));
+    CHECK(at(stayer.ask(next_item), "/first") == "2");
+    stayer.ask(R"({"op":"unregister","zone":"z","object":"a"})");
+    CHECK(outcome(stayer.ask(R"({"op":"lookup","zone":"z","object":"b"})")) == "not_found");
+}
+
+TEST_CASE("a client that falls silent in the middle of a message is closed") {
+    Site site({.limits = {.idle_timeout = 1s}});
+    Client client = site.websocket();
+    client.send(Frame{next_item}.bytes().substr(0, 20));
+    CHECK(client.frame().opcode == Frame::ping);
+    CHECK(client.frame().close_code() == 1001);
 }
 
 TEST_CASE("draining answers what was taken, says going away, and closes the port") {

@@ -88,12 +88,12 @@ Site::Site(Options options) : parts_(std::make_unique<Parts>()) {
     Parts& parts = *parts_;
     options.port = 0;
     options.version = "1.2.3";
-    parts.listener.emplace(std::vector{&parts.threads[0].io(), &parts.threads[1].io()}, parts,
-                           std::move(options),
-                           Probes{.is_ready = [this] { return is_ready.load(); },
-                                  .metrics = [](const auto& done) { done("figure 1\n"); },
-                                  .system = parts.system,
-                                  .workers = parts.worker});
+    parts.listener.emplace(
+        std::vector{&parts.threads[0].io(), &parts.threads[1].io()}, parts, std::move(options),
+        Probes{.is_ready = [this] { return is_ready.load(); },
+               .metrics = [](const auto& /*scope*/, const auto& done) { done("figure 1\n"); },
+               .system = parts.system,
+               .workers = parts.worker});
     const auto started = std::make_shared<std::promise<void>>();
     parts.service.start([started](const auto& /*failure*/) { started->set_value(); });
     started->get_future().wait();
@@ -142,6 +142,12 @@ void Site::release_calls() {
 
 std::size_t Site::submitted() const {
     return parts_->submitted;
+}
+
+void Site::reload(Credentials credentials) {
+    const auto reloaded = std::make_shared<std::promise<void>>();
+    parts_->listener->reload(std::move(credentials), [reloaded] { reloaded->set_value(); });
+    reloaded->get_future().wait();
 }
 
 std::future<void> Site::drain() {

@@ -33,6 +33,7 @@ public:
     /// How many calls the listener has handed to the zones.
     [[nodiscard]] std::size_t submitted() const;
 
+    void reload(Credentials credentials);
     /// Stops as the server does.
     [[nodiscard]] std::future<void> drain();
     [[nodiscard]] Traffic traffic() const;

@@ -120,8 +120,51 @@ TEST_CASE("what would let strangers in is refused") {
     for (const char* listen : {"0.0.0.0:1", "[::]:1", "192.0.2.1:1", "example.com:1"}) {
         CHECK(error_for({.listen = listen}) == Contains("is not a loopback address"));
     }
-    CHECK(error_in("[[tokens]]\nsecret = 'x'") == Contains("c.toml:1: tokens: this version does"));
-    CHECK(error_in("[server]\ntls_key = 'x'") == Contains("does not support TLS"));
+    CHECK(error_in("[server]\nlisten = '0.0.0.0:1'") == Contains("c.toml:2: server.listen"));
+    CHECK(
+        load("[server]\nlisten = '0.0.0.0:1'\n[[tokens]]\nsecret = '0123456789abcdef'").http.host ==
+        "0.0.0.0");
+    CHECK(error_in("[server]\ntls_key = 'x'") == Contains("needs both tls_cert and tls_key"));
+    CHECK(error_in("[server]\ntls_key = 'x'\ntls_cert = 'y'") == Contains("No such file"));
+}
+
+TEST_CASE("a token may only read unless it says more, and its file may come from any editor") {
+    ScratchFolder folder;
+    folder.write("secret", "\xEF\xBB\xBF at least 16 characters\r\n");
+    const auto file = folder.write("c.toml", "[[tokens]]\nsecret_file = 'secret'");
+    const auto tokens = load_configuration({.config = file}).http.credentials.tokens;
+    REQUIRE(tokens.size() == 1);
+    CHECK(tokens[0].secret == "at least 16 characters");
+    CHECK(tokens[0].role == http::Role::read);
+    CHECK(tokens[0].scope.has("any"));
+}
+
+TEST_CASE("a bad token is refused with its line, and without its secret") {
+    const std::string good = "[[tokens]]\nsecret = '1234567890123456'\n";
+    const std::vector<std::pair<std::string, const char*>> faults{
+        {"[[tokens]]\nsecret = '123456789012345'", "c.toml:2: tokens.secret: a secret must have"},
+        {"[[tokens]]\nsecret = '1234567890" + std::string(247, 'x') + "'", "at most 256 bytes"},
+        {"[[tokens]]\nsecret = '1234567890123456 '", "no space at either end"},
+        {"[[tokens]]\nsecret = \"1234567890\\n123456\"", "one line"},
+        {"[[tokens]]\nsecret = 1234567890123456", "must be a string"},
+        {"[[tokens]]\nsecret_file = '1234567890123456'", "cannot be read"},
+        {"[[tokens]]\nrole = 'read'", "needs a secret"},
+        {"tokens = ['1234567890123456']", "[[tokens]]"},
+        {"tokens = '1234567890123456'", "[[tokens]]"},
+        {good + good, "c.toml:3: tokens: an earlier token has the same secret"},
+        {good + "secret_file = 'f'", "not both"},
+        {good + "role = 'root'", "not one of read, write, admin"},
+        {good + "zones = []", "must name a zone"},
+        {good + "zones = ['z?']", "where * stands for"},
+        {good + "zone = ['z']", "unknown key"}};
+    for (const auto& [text, cause] : faults) {
+        CHECK(error_in(text) == Contains(cause));
+        CHECK_FALSE(error_in(text) == Contains("1234567890"));
+    }
+}
+
+TEST_CASE("nesting cannot be set too shallow for a layout") {
+    CHECK(error_in("[limits]\nnesting = 5") == Contains("from 6 to"));
 }
 
 TEST_CASE("the report gives each pool's usable numbers after merging") {

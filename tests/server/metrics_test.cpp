@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 struct Scraped {
     std::string scrape() {
         std::string text;
-        metrics.scrape([&](std::string page) { text = std::move(page); });
+        metrics.scrape({}, [&](std::string page) { text = std::move(page); });
         clock.run_until_idle();
         return text;
     }

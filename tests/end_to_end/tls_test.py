@@ -1,0 +1,135 @@
+"""Both transports and the backup command over TLS."""
+
+import asyncio
+import json
+import os
+import socket
+import ssl
+import subprocess
+
+from harness import PATIENCE, ServerTest, run, until
+
+SECRET = "0123456789abcdef"
+CONFIG = f"""
+[server]
+tls_cert = "server.crt"
+tls_key = "server.key"
+threads = 2
+[zones.world]
+max = 1000000
+[[tokens]]
+secret = "{SECRET}"
+role = "admin"
+"""
+BEARER = {"Authorization": f"Bearer {SECRET}"}
+
+
+class Tls(ServerTest):
+    def certify(self, name="server", host="IP:127.0.0.1"):
+        """Makes a certificate that vouches for itself, and returns a context that trusts it."""
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=" + name, "-addext",
+                        "subjectAltName=" + host, "-out", name + ".crt", "-keyout", name + ".key"],
+                       cwd=self.folder, check=True, capture_output=True)
+        return ssl.create_default_context(cafile=self.folder / (name + ".crt"))
+
+    async def start(self, limits=""):
+        self.server.tls = self.certify()
+        client = await self.serve(CONFIG + "[limits]\n" + limits)
+        await client.ok("hello", zone=None, token=SECRET)
+        return client
+
+    def dial(self):
+        plain = socket.create_connection(("127.0.0.1", self.server.port), PATIENCE)
+        self.addCleanup(plain.close)
+        return plain
+
+    def dial_tls(self):
+        secure = self.server.tls.wrap_socket(self.dial(), server_hostname="127.0.0.1",
+                                             suppress_ragged_eofs=False)
+        self.addCleanup(secure.close)
+        return secure
+
+    def rest_connections(self):
+        page = self.server.fetch("GET", "/metrics", None, BEARER)[1]
+        return int(page.split('numberhub_connections{transport="rest"} ')[1].split()[0])
+
+    async def test_messages_of_megabytes_pass_both_ways_on_both_transports(self):
+        client = await self.start()
+        keys = [f"{index:0250}" for index in range(10000)]
+        numbers = (await client.ok("register", objects=keys))["numbers"]
+        self.assertEqual(await client.holdings(limit=10000), dict(zip(keys, numbers)))
+        page = self.server.fetch("GET", "/v1/zones/world/numbers?limit=10000", None, BEARER)[1]
+        self.assertEqual([entry["object"] for entry in json.loads(page)["entries"]], keys)
+        reply = self.server.fetch("POST", "/v1/zones/world/unregister",
+                                  json.dumps({"objects": keys}), BEARER)[1]
+        self.assertEqual(json.loads(reply)["released"], len(keys))
+        await client.all_ok(("register", {"object": index}) for index in range(2000))
+        await self.server.stop()
+        self.assertEqual(await client.close_code(), 1001)
+
+    async def test_a_client_that_reads_late_gets_every_byte_and_a_clean_end(self):
+        client = await self.start()
+        await client.ok("register", objects=[f"{index:0250}" for index in range(1000)])
+        self.server.tls.maximum_version = ssl.TLSVersion.TLSv1_2
+        late = self.dial_tls()
+        request = f"GET /v1/zones/world/numbers HTTP/1.1\r\nAuthorization: Bearer {SECRET}\r\n"
+        late.sendall((request + "\r\n").encode() * 60 + f"{request}Connection: close\r\n\r\n".encode())
+        await asyncio.sleep(0.5)
+        await client.ok("zone")
+        with late.makefile("rb") as stream:
+            pages = [json.loads(line) for line in stream if line.startswith(b"{")]
+        self.assertEqual([len(page["entries"]) for page in pages], [1000] * 61)
+
+    async def test_clients_that_do_not_shake_hands_are_closed_and_disturb_nobody(self):
+        client = await self.start("request_timeout_ms = 3000")
+        for sent in b"GET /healthz HTTP/1.1\r\n\r\n", b"\x16\x03\x01\x02\x00\x01", b"":
+            self.dial().sendall(sent)
+        self.dial().close()
+        self.dial_tls().close()
+        await client.ok("register", object="a")
+        await until(lambda: self.rest_connections() == 1)
+
+    async def test_a_client_past_the_limit_is_told_so(self):
+        await self.start("connections = 1")
+        status, body = self.server.fetch("GET", "/healthz")
+        self.assertEqual((status, json.loads(body)["error"]), (503, "overloaded"))
+
+    async def test_a_reload_brings_a_new_certificate_and_never_a_broken_or_absent_one(self):
+        client = await self.start()
+        renewed = self.certify()
+        self.assertIn("reloaded", await self.server.reload(CONFIG))
+        for _ in range(2):
+            self.assertRaises(ssl.SSLCertVerificationError, self.server.is_ready)
+        self.server.tls = renewed
+        self.certify("other")
+        for key in "other.key", "missing.key", "server.crt":
+            self.assertRegex(await self.server.reload(CONFIG.replace("server.key", key)),
+                             f"refused: .*numberhub.toml:3: .*key.*{key}")
+        await self.server.reload(CONFIG.replace("tls_", "# "))
+        self.assertIn("server.tls_cert has changed", self.server.log())
+        self.assertTrue(self.server.is_ready())
+        await client.ok("zone")
+
+    async def test_its_own_origin_is_https(self):
+        await self.start()
+        for scheme, status in ("https", 200), ("http", 403):
+            origin = {"Origin": f"{scheme}://127.0.0.1:{self.server.port}"}
+            self.assertEqual(self.server.fetch("GET", "/healthz", None, origin)[0], status)
+
+    async def test_backup_verifies_the_certificate_and_the_host(self):
+        await self.start()
+        self.certify("other")
+
+        def back_up(*flags, host="127.0.0.1"):
+            return run("backup", "backup", "--listen", f"{host}:{self.server.port}", *flags,
+                       cwd=self.folder, env={**os.environ, "NUMBERHUB_TOKEN": SECRET})
+
+        self.assertIn("wrote", back_up("--config", self.server.config).stdout)
+        self.assertIn("wrote", back_up("--ca", "server.crt").stdout)
+        self.assertIn("is not trusted", back_up("--ca", "other.crt").stderr)
+        self.assertIn("is not trusted", back_up("--tls").stderr)
+        self.assertIn("hostname mismatch", back_up("--ca", "server.crt", host="localhost").stderr)
+        self.assertIn("--tls", back_up().stderr)
+        self.certify()
+        self.assertIn("not the one in tls_cert", back_up("--config", self.server.config).stderr)
