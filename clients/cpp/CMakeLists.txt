@@ -4,4 +4,4 @@ add_library(numberhub::client ALIAS numberhub_client)
 target_include_directories(numberhub_client PUBLIC include)
 target_compile_features(numberhub_client PUBLIC cxx_std_20)
 target_link_libraries(numberhub_client PRIVATE numberhub::actors Boost::headers
-                      PkgConfig::RapidJSON PkgConfig::xxHash)
+                      OpenSSL::SSL PkgConfig::RapidJSON PkgConfig::xxHash)

@@ -75,6 +75,18 @@ std::string Process::output() const {
     return text.str();
 }
 
+std::uint16_t Process::await_port() const {
+    const std::string announcement = "listening on 127.0.0.1:";
+    std::string log;
+    const bool has_started = eventually([&] {
+        log = output();
+        return log.find(announcement) != std::string::npos && log.ends_with('\n');
+    });
+    REQUIRE_MESSAGE(has_started, log);
+    return static_cast<std::uint16_t>(
+        std::stoi(log.substr(log.find(announcement) + announcement.size())));
+}
+
 Site::Site(const std::string& configuration) {
     std::ofstream(folder.path() + "/numberhub.toml") << configuration;
     start();
@@ -85,15 +97,8 @@ void Site::start() {
                                              "--config", folder.path() + "/numberhub.toml",
                                              "--data", folder.path() + "/data"},
                     folder.path() + "/server.log");
-    const std::string announcement = "listening on 127.0.0.1:";
-    std::string log;
-    const bool has_started = eventually([&] {
-        log = server_->output();
-        return log.find(announcement) != std::string::npos && log.ends_with('\n');
-    });
-    REQUIRE_MESSAGE(has_started, log);
-    const int port = std::stoi(log.substr(log.find(announcement) + announcement.size()));
-    relay.lead_to(static_cast<std::uint16_t>(port));
+    const std::uint16_t port = server_->await_port();
+    relay.lead_to(port);
     direct_ = must(Connection::open({.addresses = {"127.0.0.1:" + std::to_string(port)},
                                      .request_timeout = patience,
                                      .silence_timeout = patience}));

@@ -37,6 +37,8 @@ public:
     /// Waits for its end, and returns its status as waitpid() does.
     int wait();
     [[nodiscard]] std::string output() const;
+    /// For a server: waits until it listens.
+    [[nodiscard]] std::uint16_t await_port() const;
 
 private:
     std::filesystem::path log_;

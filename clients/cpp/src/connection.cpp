@@ -27,7 +27,7 @@ std::optional<std::string> find_fault(const ConnectionOptions& options) {
     if (options.max_pending == 0) {
         return "'max_pending' must be at least 1";
     }
-    return std::nullopt;
+    return options.tls ? detail::find_fault(*options.tls) : std::nullopt;
 }
 
 }  // namespace

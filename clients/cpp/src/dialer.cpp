@@ -50,8 +50,8 @@ void dial(actors::IoDispatcher& home, const ConnectionOptions& options,
     attempts->failures.resize(count, "no answer");
 
     const Milliseconds patience = options.silence_timeout;
-    const auto attempt = [&home, attempts, patience](std::size_t index,
-                                                     actors::Reply<std::size_t> reply) {
+    const auto attempt = [&home, attempts, patience, tls = options.tls](
+                             std::size_t index, actors::Reply<std::size_t> reply) {
         // A socket calls nothing once `attempts` has let go of it.
         auto on_open = [&noted = attempts->failures[index], index,
                         answer = std::move(reply)](std::optional<std::string> failure) mutable {
@@ -61,7 +61,7 @@ void dial(actors::IoDispatcher& home, const ConnectionOptions& options,
             noted = std::move(*failure);
             answer.decline();
         };
-        attempts->sockets[index] = std::make_unique<Socket>(home, attempts->addresses[index],
+        attempts->sockets[index] = std::make_unique<Socket>(home, attempts->addresses[index], tls,
                                                             patience, std::move(on_open));
     };
     actors::first_reply<std::size_t>(

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "clients/cpp/src/transport.hpp"
+
 namespace numberhub::client::detail {
 
 namespace asio = boost::asio;
@@ -39,6 +41,15 @@ std::optional<Address> Address::parse(std::string_view text) {
     return Address{std::string{text}, std::string{host}, std::string{port}};
 }
 
+std::optional<std::string> find_fault(const Tls& tls) try {
+    if (!tls.ca_file.empty()) {
+        (void)Transport::trusting(tls);
+    }
+    return std::nullopt;
+} catch (const boost::system::system_error&) {
+    return "cannot read PEM certificates from the 'ca_file' " + tls.ca_file;
+}
+
 class Socket::Stream : public std::enable_shared_from_this<Stream> {
 public:
     Stream(asio::io_context& io, std::chrono::milliseconds silence_timeout,
@@ -54,8 +65,9 @@ public:
         websocket_.read_message_max(max_reply_bytes);
     }
 
-    void open(const Address& address) {
-        host_ = address.text;
+    void open(const Address& address, const std::optional<Tls>& tls) {
+        address_ = address;
+        tls_ = tls;
         resolver_.async_resolve(address.host, address.port, step(&Stream::connect));
     }
 
@@ -77,7 +89,7 @@ public:
         is_cut_ = true;
         resolver_.cancel();
         error_code ignored;
-        websocket_.next_layer().close(ignored);
+        tcp_socket().close(ignored);
     }
 
 private:
@@ -103,14 +115,29 @@ private:
         return {shared_from_this(), next};
     }
 
+    Transport::Tcp& tcp_socket() { return websocket_.next_layer().next_layer(); }
+
     void connect(const tcp::resolver::results_type& endpoints) {
-        asio::async_connect(websocket_.next_layer(), endpoints, step(&Stream::shake_hands));
+        asio::async_connect(tcp_socket(), endpoints, step(&Stream::on_connected));
     }
 
-    void shake_hands(const tcp::endpoint& /*endpoint*/) {
+    void on_connected(const tcp::endpoint& /*endpoint*/) {
         error_code ignored;
-        websocket_.next_layer().set_option(tcp::no_delay(true), ignored);
-        websocket_.async_handshake(host_, "/v1/ws", step(&Stream::on_shaken));
+        tcp_socket().set_option(tcp::no_delay(true), ignored);
+        if (!tls_) {
+            return upgrade();
+        }
+        try {
+            websocket_.next_layer()
+                .secure(*tls_, address_.host)
+                .async_handshake(asio::ssl::stream_base::client, step(&Stream::upgrade));
+        } catch (const boost::system::system_error& error) {
+            fail(error.code());
+        }
+    }
+
+    void upgrade() {
+        websocket_.async_handshake(address_.text, "/v1/ws", step(&Stream::on_shaken));
     }
 
     void on_shaken() { on_open_(std::nullopt); }
@@ -133,15 +160,16 @@ private:
 
     void fail(const error_code& error) {
         cut();
-        is_started_ ? handlers_.on_broken(error.message()) : on_open_(error.message());
+        const std::string cause = websocket_.next_layer().explain(error);
+        is_started_ ? handlers_.on_broken(cause) : on_open_(cause);
     }
 
     tcp::resolver resolver_;
-    websocket::stream<asio::basic_stream_socket<tcp, asio::io_context::executor_type>, false>
-        websocket_;
+    websocket::stream<Transport, false> websocket_;
     actors::Function<void(std::optional<std::string>)> on_open_;
     Handlers handlers_;
-    std::string host_;
+    Address address_;
+    std::optional<Tls> tls_;
     boost::beast::flat_buffer input_;
     std::string message_;
     std::string output_;
@@ -150,11 +178,11 @@ private:
     bool is_cut_ = false;
 };
 
-Socket::Socket(actors::IoDispatcher& home, const Address& address,
+Socket::Socket(actors::IoDispatcher& home, const Address& address, const std::optional<Tls>& tls,
                std::chrono::milliseconds silence_timeout,
                actors::Function<void(std::optional<std::string>)> on_open)
     : stream_(std::make_shared<Stream>(home.io(), silence_timeout, std::move(on_open))) {
-    stream_->open(address);
+    stream_->open(address, tls);
 }
 
 Socket::~Socket() {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "actors/io_dispatcher.hpp"
+#include "numberhub/connection.hpp"
 
 namespace numberhub::client::detail {
 
@@ -18,6 +19,8 @@ struct Address {
     std::string host;
     std::string port;
 };
+
+[[nodiscard]] std::optional<std::string> find_fault(const Tls& tls);
 
 /// One WebSocket connection to numberhub, for its dispatcher's thread. Destroying it cuts the
 /// connection, after which no handler runs; a handler may do that.
@@ -31,7 +34,7 @@ public:
     };
 
     /// Connects and shakes hands, and tells `on_open` of a failure or of none.
-    Socket(actors::IoDispatcher& home, const Address& address,
+    Socket(actors::IoDispatcher& home, const Address& address, const std::optional<Tls>& tls,
            std::chrono::milliseconds silence_timeout,
            actors::Function<void(std::optional<std::string> failure)> on_open);
     Socket(const Socket&) = delete;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,10 +25,17 @@ Result<Reply> narrow(Result<AnyReply> result) noexcept {
 }
 }  // namespace detail
 
+/// The server's certificate must be valid for the host that is dialled.
+struct Tls {
+    /// A PEM file of the authorities to trust, in place of the system's.
+    std::string ca_file;
+};
+
 struct ConnectionOptions {
     /// Each is HOST:PORT, and all must lead to the same zones.
     std::vector<std::string> addresses{"127.0.0.1:7400"};
     std::string token;
+    std::optional<Tls> tls;
 
     /// How long a request may take, with reconnects and repeats. A waiting register adds its wait.
     Milliseconds request_timeout{10'000};
