@@ -5,9 +5,9 @@ import json
 from harness import Bench, Figures, HOST, Hub, Peer, medians, output_of, print_table, rate_of
 
 ZONE = "[zones.world]\nmax = 1000000\ncooldown_ms = 0\n"
-# Objects alive, and acquires offered a second. 200,000 is more than a block, so that every object
+# Objects alive, and acquires offered a second. 70,000 is more than a block, so that every object
 # is bound on the server before it is released.
-LOADS = [(1000, 10_000), (10_000, 100_000), (200_000, 1_000_000), (200_000, 0)]
+LOADS = [(1000, 10_000), (10_000, 100_000), (70_000, 1_000_000), (70_000, 0)]
 
 
 def cycle(bench: Bench, hub: Hub, held: int, rate: int) -> Figures:

@@ -42,16 +42,15 @@ std::vector<Number> Holdings::take_releases() {
     return std::exchange(to_release_, {});
 }
 
-std::vector<Item> Holdings::take_binds() {
+std::vector<Item> Holdings::take_binds(std::size_t most) {
     std::vector<Item> items;
-    items.reserve(to_bind_.size());
-    for (const Number number : to_bind_) {
-        const auto place = holdings_.find(number);
+    items.reserve(std::min(most, to_bind_.size()));
+    for (; !to_bind_.empty() && items.size() < most; to_bind_.pop_front()) {
+        const auto place = holdings_.find(to_bind_.front());
         if (place != holdings_.end() && place->second.use == Use::unbound) {
-            items.push_back({.object = place->second.object, .number = number});
+            items.push_back({.object = place->second.object, .number = place->first});
         }
     }
-    to_bind_.clear();
     return items;
 }
 

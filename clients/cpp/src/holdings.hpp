@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,7 @@ public:
     // For the server. Send the releases first: an object may have been released and acquired again.
     // If the outcome of either is unknown, only compare() brings it up again.
     [[nodiscard]] std::vector<Number> take_releases();
-    [[nodiscard]] std::vector<Item> take_binds();
+    [[nodiscard]] std::vector<Item> take_binds(std::size_t most);
 
     // From the server.
     /// Takes out of `block` what the game must not be given.
@@ -81,7 +82,7 @@ private:
     std::vector<std::size_t> at_hand_;
     std::uint64_t held_ = 0;
     /// Some of these may have been released since.
-    std::vector<Number> to_bind_;
+    std::deque<Number> to_bind_;
     std::vector<Number> to_release_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 #include <utility>
 
 namespace numberhub::client::detail {
@@ -11,16 +12,6 @@ constexpr Milliseconds first_pause{20};
 constexpr Milliseconds longest_pause{500};
 /// Before asking again of a pool that had too little.
 constexpr Milliseconds refill_pause{50};
-
-/// Gives `use` the items in pieces of at most `size`.
-template <class Item, class Use>
-void in_batches(std::vector<Item> items, std::size_t size, const Use& use) {
-    for (auto first = items.begin(); first != items.end();) {
-        const auto last = first + std::min(static_cast<std::ptrdiff_t>(size), items.end() - first);
-        use(std::vector<Item>(std::make_move_iterator(first), std::make_move_iterator(last)));
-        first = last;
-    }
-}
 
 }  // namespace
 
@@ -47,9 +38,7 @@ void Keeper::call(Request request, Then then) {
                        self->seq_ = reply->seq;
                    }
                    use(std::move(reply));
-                   if (--self->unanswered_ == 0) {
-                       self->end_round();
-                   }
+                   self->count_answer();
                });
 }
 
@@ -65,6 +54,7 @@ void Keeper::start_round() {
     if (is_closing_) {
         return close();
     }
+    ++unanswered_;
     if (!term_ || term_->has_ended()) {
         if (is_awaited_) {
             take_lease();
@@ -75,16 +65,18 @@ void Keeper::start_round() {
         list_holdings(std::nullopt);
     } else {
         send_releases();
-        send_binds();
-        has_refilled_ = knows_supply_;
+        // A draw must not get ahead of the claims that the game waits for.
+        has_refilled_ = knows_supply_ && !(is_awaited_ && holdings_.has_binds());
         for (std::size_t pool = 0; has_refilled_ && pool < pools_.size(); ++pool) {
             refill(pool);
         }
-        if (round_start_ >= audit_due_) {
-            audit();
-        }
+        return send_binds();
     }
-    if (unanswered_ == 0) {
+    count_answer();
+}
+
+void Keeper::count_answer() {
+    if (--unanswered_ == 0) {
         end_round();
     }
 }
@@ -237,38 +229,54 @@ void Keeper::note_supply(const ZoneStatus& status) {
 }
 
 void Keeper::send_releases() {
-    in_batches(holdings_.take_releases(), batch_, [this](const std::vector<Number>& numbers) {
+    const std::vector<Number> all = holdings_.take_releases();
+    for (std::span left{all}; !left.empty();) {
+        const auto batch = left.first(std::min(batch_, left.size()));
+        left = left.subspan(batch.size());
+        const std::vector<Number> numbers(batch.begin(), batch.end());
         Unregister request{
             .zone = options_.zone, .numbers = numbers, .if_seq = seq_, .lease = term_->token()};
         call_for_success(std::move(request),
                          [this, numbers](const Released&) { holdings_.on_released(numbers); });
-    });
+    }
 }
 
+// One batch at a time, so that the server works on one while the next is made.
 void Keeper::send_binds() {
-    in_batches(holdings_.take_binds(), batch_, [this](std::vector<Item> items) {
-        std::vector<Number> numbers(items.size());
-        std::transform(items.begin(), items.end(), numbers.begin(),
-                       [](const Item& item) { return *item.number; });
-        auto on_reply = [this, sent = std::move(numbers)](const Result<Numbers>& reply) {
-            if (reply) {
-                return holdings_.on_bound(sent);
-            }
-            // After a failed release, a refusal may be due to the object's earlier number.
-            auto notices = is_in_doubt_ ? std::vector<Notice>{}
-                                        : holdings_.on_bind_refused(sent, reply.failure());
-            if (notices.empty()) {
-                on_failure(reply.failure());
-            }
-            for (Notice& notice : notices) {
-                tell(std::move(notice));
-            }
-        };
-        call(
-            RegisterAll{
-                .zone = options_.zone, .objects = std::move(items), .lease = term_->token()},
-            std::move(on_reply));
-    });
+    if (!is_in_doubt_) {
+        if (auto items = holdings_.take_binds(batch_); !items.empty()) {
+            bind(std::move(items));
+        }
+        if (holdings_.has_binds()) {
+            return link_.home().post([self = shared_from_this()] { self->send_binds(); });
+        }
+        if (round_start_ >= audit_due_) {
+            audit();
+        }
+    }
+    count_answer();
+}
+
+void Keeper::bind(std::vector<Item> items) {
+    std::vector<Number> numbers(items.size());
+    std::transform(items.begin(), items.end(), numbers.begin(),
+                   [](const Item& item) { return *item.number; });
+    auto on_reply = [this, sent = std::move(numbers)](const Result<Numbers>& reply) {
+        if (reply) {
+            return holdings_.on_bound(sent);
+        }
+        // After a failed release, a refusal may be due to the object's earlier number.
+        auto notices =
+            is_in_doubt_ ? std::vector<Notice>{} : holdings_.on_bind_refused(sent, reply.failure());
+        if (notices.empty()) {
+            on_failure(reply.failure());
+        }
+        for (Notice& notice : notices) {
+            tell(std::move(notice));
+        }
+    };
+    call(RegisterAll{.zone = options_.zone, .objects = std::move(items), .lease = term_->token()},
+         std::move(on_reply));
 }
 
 void Keeper::refill(std::size_t pool) {

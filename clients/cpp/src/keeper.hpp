@@ -30,6 +30,7 @@ private:
     };
 
     void start_round();
+    void count_answer();
     void end_round();
     void read_orders();
     void close();
@@ -40,7 +41,9 @@ private:
     void audit();
     void note_supply(const ZoneStatus& status);
     void send_releases();
+    /// And then the rest of the round.
     void send_binds();
+    void bind(std::vector<Item> items);
     void refill(std::size_t pool);
     void on_block(std::size_t pool, std::size_t count, Result<Numbers> reply);
 
@@ -78,6 +81,7 @@ private:
     bool knows_supply_ = false;
 
     actors::TimePoint round_start_;
+    /// With one more while the round has requests left to send.
     std::size_t unanswered_ = 0;
     bool has_failed_ = false;
     bool has_refilled_ = false;
