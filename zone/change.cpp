@@ -203,7 +203,9 @@ Instant Change::record_release(const Lease* lease, const Holding& holding) {
     if (std::exchange(quarantine_, until) != until) {
         writer_.quarantine(until);
     }
-    writer_.step(Step::released, holding.number, holding.object);
+    // Only events need the object, and the store has a limit on one row.
+    writer_.step(Step::released, holding.number,
+                 writer_.size() < zone_.environment.named_release_bytes ? holding.object : "");
     is_empty_ = false;
     zone_.has_released = true;
     return until;

@@ -54,8 +54,11 @@ void Draft::note_time(const ZoneState& state) {
 }
 
 void Draft::continue_snapshot(const ZoneState& state) {
+    // Disk and replay time matter for a large zone, and the cost of its snapshots for a small one.
+    const std::size_t least = options_->snapshot_bytes;
     const bool is_due =
-        change_bytes_ > std::max(options_->snapshot_bytes, 2 * last_snapshot_bytes_);
+        change_bytes_ >
+        std::max(std::clamp(16 * last_snapshot_bytes_, least, 8 * least), 2 * last_snapshot_bytes_);
     if (!has_piece_ && (snapshot_ || is_due)) {
         write_piece(state);
     }

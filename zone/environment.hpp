@@ -17,10 +17,12 @@ namespace numberhub::zone {
 
 struct Options {
     Limits limits;
-    /// A zone takes a snapshot once its journal has grown by this, and by twice its last snapshot.
+    /// A zone's journal grows by at least this before a snapshot is due.
     std::size_t snapshot_bytes = std::size_t{1} << 20U;
     /// The fewest numbers that one commit adds to a snapshot under way.
     std::size_t snapshot_piece = 1024;
+    /// Once a commit has this much of a zone, its releases no longer name their objects.
+    std::size_t named_release_bytes = std::size_t{256} << 20U;
 
     // Any thread may call these. A simulation replaces them.
     std::function<std::uint64_t()> random = unpredictable_bits;

@@ -78,6 +78,8 @@ class RecordWriter {
 public:
     explicit RecordWriter(std::string& bytes) : bytes_(&bytes) {}
 
+    [[nodiscard]] std::size_t size() const { return bytes_->size(); }
+
     void row_start(const RowStart& start);
     void clock(Instant now);
 

@@ -94,9 +94,10 @@ class Player:
             reply = None
             try:
                 self.client = self.client or Client(await websockets.connect(
-                    f"ws://{self.address}/v1/ws", open_timeout=0.5, ping_interval=None), self.zone)
+                    f"ws://{self.address}/v1/ws", open_timeout=0.3, close_timeout=0,
+                    ping_interval=None), self.zone)
                 reply = await asyncio.wait_for(
-                    asyncio.shield(await self.client.send(op, **fields)), 0.5)
+                    asyncio.shield(await self.client.send(op, **fields)), 0.3)
             except (OSError, asyncio.TimeoutError, websockets.WebSocketException):
                 pass
             if reply and reply["ok"]:

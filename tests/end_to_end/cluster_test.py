@@ -90,7 +90,8 @@ class Cluster(ClusterTest):
         await client.ok("create_zone", zone="gone")
         await client.ok("delete_zone", zone="gone")
         file = self.folder / "backup"
-        self.assertEqual(run("backup", file, "--listen", f"127.0.0.1:{self.server.port}").returncode, 0)
+        address = f"127.0.0.1:{self.server.port}"
+        self.assertEqual(run("backup", file, "--listen", address).returncode, 0)
         await self.server.stop()
         self.assertEqual(run("restore", file, "--postgres", self.database.url).returncode, 0)
         self.assertIn("has zones", run("restore", file, "--postgres", self.database.url).stderr)

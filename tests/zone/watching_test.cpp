@@ -47,6 +47,19 @@ TEST_CASE("a watcher hears of its zone's deletion, and nothing of a new zone of 
     CHECK(rig.client->events[0].cause == "delete_zone");
 }
 
+TEST_CASE("a release too large for one row keeps its numbers, but not all its objects") {
+    Rig rig{layout_of({}), {.named_release_bytes = 300}};
+    const std::string first(256, 'a');
+    const std::string second(256, 'b');
+    const Items objects{first, second, "last"};
+    rig.get<Numbers>({.op = Op::register_objects, .objects = objects.all()});
+    rig.get({.op = Op::watch});
+    rig.get<Released>({.op = Op::unregister, .objects = objects.all()});
+    CHECK(rig.client->events.at(0).objects == std::vector<std::string>{first, second, ""});
+    rig.crash();
+    CHECK(rig.pool("generic").cooling == 3);
+}
+
 TEST_CASE("a closed connection leaves no watcher behind") {
     Rig rig{layout_of({})};
     const auto actors = rig.system().snapshot().size();
