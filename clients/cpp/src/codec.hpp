@@ -15,6 +15,8 @@ inline constexpr RequestId hello_id{0};
 
 struct Encoded {
     std::string text;
+    /// Empty if it is for none.
+    std::string zone;
     /// Blank, but of the type that answers the request.
     AnyReply reply;
     bool is_repeatable = false;

@@ -15,7 +15,7 @@ constexpr auto error_names = std::to_array<std::string_view>(
      "unknown_pool", "not_found",    "exhausted",     "number_taken", "already_registered",
      "not_owner",    "stale",        "owner_busy",    "quota",        "in_use",
      "suspended",    "cancelled",    "lease_expired", "too_old",      "too_large",
-     "overloaded",   "unavailable",  "unreachable"});
+     "moved",        "overloaded",   "unavailable",   "unreachable"});
 static_assert(error_names.size() == static_cast<std::size_t>(Error::unreachable) + 1);
 constexpr auto state_names =
     std::to_array<std::string_view>({"free", "registered", "reserved", "cooling"});
@@ -138,6 +138,7 @@ private:
         required("message", failure.message);
         optional("retry_after_ms", failure.retry_after);
         optional("conflicts", failure.conflicts);
+        optional("address", failure.address);
     }
     void fill(Registered& reply) const {
         required("number", reply.number);

@@ -38,13 +38,14 @@ struct Attempts {
 
 }  // namespace
 
-void dial(actors::IoDispatcher& home, const ConnectionOptions& options,
+void dial(actors::IoDispatcher& home, const std::vector<std::string>& addresses,
+          const ConnectionOptions& options,
           actors::Function<void(Result<std::unique_ptr<Socket>>)> done) {
-    const std::size_t count = options.addresses.size();
+    const std::size_t count = addresses.size();
     const auto attempts = std::make_shared<Attempts>();
-    const auto logic = actors::make_logic("tail-chopping", options.addresses);
+    const auto logic = actors::make_logic("tail-chopping", addresses);
     for (const std::size_t index : logic->select(AllOf{count}, {})) {
-        attempts->addresses.push_back(*Address::parse(options.addresses[index]));
+        attempts->addresses.push_back(*Address::parse(addresses[index]));
     }
     attempts->sockets.resize(count);
     attempts->failures.resize(count, "no answer");

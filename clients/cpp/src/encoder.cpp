@@ -328,6 +328,7 @@ Result<Encoded> encode(RequestId id, const AnyRequest& request) {
     const auto add_fields = [&]<class Request>(const Request& typed) {
         if constexpr (requires { typed.zone; }) {
             json.add("zone", typed.zone);
+            encoded.zone = typed.zone;
         }
         if constexpr (requires { typed.wait; }) {
             encoded.wait = typed.wait;

@@ -4,6 +4,12 @@
 
 namespace numberhub::client::detail {
 
+namespace {
+
+constexpr Milliseconds resume_pause{200};
+
+}  // namespace
+
 Engine::Engine(ConnectionOptions options)
     : options_(std::move(options)),
       traffic_(options_, {.on_connected = [this] { resume_watches(); },
@@ -66,8 +72,12 @@ Link::Callback Engine::follow_watches(RequestId id, const AnyRequest& request,
 void Engine::resume_watches() {
     for (const auto& [zone, watched] : watches_) {
         auto on_reply = [this, name = zone](const Result<Done>& reply) {
-            // If the socket broke again, the next one resumes it.
-            if (!reply && traffic_.is_open()) {
+            const bool may_pass = !reply && (reply.failure().error == Error::unreachable ||
+                                             reply.failure().error == Error::unavailable);
+            if (may_pass && traffic_.is_open()) {
+                resume_timer_ =
+                    traffic_.home().scheduler().after(resume_pause, [this] { resume_watches(); });
+            } else if (!reply && !may_pass) {
                 lose_watch(name, reply.failure().message);
             }
         };

@@ -47,6 +47,7 @@ private:
     std::map<std::string, Watched> watches_;
     Link traffic_;
     Link renewals_;
+    actors::Timer resume_timer_;
 };
 
 }  // namespace numberhub::client::detail

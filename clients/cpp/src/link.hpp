@@ -2,28 +2,23 @@
 
 #include <atomic>
 #include <cstdint>
-#include <deque>
 #include <map>
-#include <memory>
-#include <random>
 #include <string>
 
-#include "clients/cpp/src/codec.hpp"
-#include "clients/cpp/src/socket.hpp"
-#include "numberhub/connection.hpp"
+#include "clients/cpp/src/line.hpp"
 
 namespace numberhub::client::detail {
 
-/// One session with the server, over one socket after another, on a thread of its own. It first
+/// One session with the server, or with the nodes of a cluster, on a thread of its own. It first
 /// connects when it is first called. But for home(), next_id() and stop(), it is for that thread.
-class Link final : private Listener {
+class Link final : private Line::Owner {
 public:
     using Callback = actors::Function<void(Result<AnyReply>)>;
     /// With `never`, a call also fails as soon as an attempt to connect does.
     enum class Repeat : std::uint8_t { if_safe, never };
 
     struct Hooks {
-        /// A new socket has been greeted.
+        /// A socket has been greeted, or has taken over from one that broke.
         actors::Task on_connected;
         actors::Function<void(Event)> on_event;
     };
@@ -49,57 +44,36 @@ public:
              });
     }
 
-    [[nodiscard]] bool is_open() const { return phase_ == Phase::open; }
-    /// How many times it has connected.
+    [[nodiscard]] bool is_open() const { return main_->is_open(); }
+    /// How many times on_connected has been due.
     [[nodiscard]] std::uint64_t connections() const { return connections_; }
 
 private:
-    enum class Phase : std::uint8_t { unused, dialing, greeting, open, stopped };
+    [[nodiscard]] std::size_t pending() const;
+    void watch_deadlines();
+    void announce_new_way();
 
-    struct Call {
-        Encoded request;
-        Callback done;
-        actors::TimePoint deadline;
-        Repeat repeat = Repeat::never;
-        bool was_sent = false;
-    };
-
-    void connect();
-    void greet(std::unique_ptr<Socket> socket);
-    void on_greeted(std::optional<Failure> failure);
-    /// Lets go of the socket, keeps what can be sent on the next, and dials again after a pause.
-    void break_off(const std::string& cause);
-    void flush();
-    void check_deadlines();
-    /// Ends the chosen calls with `failure`, which becomes `unavailable` for one that was sent.
-    template <class Choose>
-    void fail_calls(const Failure& failure, Choose is_chosen);
-
-    AnyReply* reply_for(RequestId id) override;
-    void on_answered(RequestId id, std::optional<Failure> failure) override;
+    void on_opened(Line& line) override;
+    void on_broken(Line& line) override;
+    void on_moved(Line& line, const std::string& zone, const std::string& address,
+                  Calls calls) override;
     void on_event(Event event) override;
 
-    const ConnectionOptions& options_;
     Hooks hooks_;
-    std::string hello_;
-    std::minstd_rand jitter_;
     std::atomic<std::uint64_t> last_id_ = 0;
     actors::ThreadDispatcher home_;
     bool has_thread_ = true;
 
-    Phase phase_ = Phase::unused;
-    std::unique_ptr<Socket> socket_;
-    AnyReply greeting_;
-    std::string last_break_;
-    Milliseconds pause_{0};
-    std::uint64_t connections_ = 0;
-    actors::Timer dial_timer_;
-    actors::Timer deadline_timer_;
+    Line::Commons commons_;
+    /// By the address that a `moved` gave. The first has none, and dials those of the options.
+    std::map<std::string, Line> lines_;
+    /// Gets the calls for every zone that has no route.
+    Line* main_;
+    std::map<std::string, Line*> routes_;
 
-    std::map<RequestId, Call> calls_;
-    /// Not yet sent on this socket. Some may have timed out.
-    std::deque<RequestId> unsent_;
-    bool is_flush_posted_ = false;
+    std::uint64_t connections_ = 0;
+    bool is_watching_deadlines_ = false;
+    actors::Timer deadline_timer_;
 };
 
 }  // namespace numberhub::client::detail

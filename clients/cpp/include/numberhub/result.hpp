@@ -38,6 +38,8 @@ enum class Error : std::uint8_t {
     lease_expired,
     too_old,
     too_large,
+    /// The client follows this by itself, unless the address is not HOST:PORT.
+    moved,
     overloaded,
     /// The request may or may not have been applied. After any other error it has not.
     unavailable,
@@ -59,6 +61,7 @@ struct Failure {
     std::string message;
     std::optional<Milliseconds> retry_after;
     std::vector<Conflict> conflicts;
+    std::string address;
 };
 
 struct Done {
