@@ -10,12 +10,13 @@ import tempfile
 from pathlib import Path
 
 import allocator
+import cluster
 import compare
 import scale
 import wide
 from harness import Bench, output_of
 
-OTHER_PARTS = {**scale.PARTS, **wide.PARTS, **allocator.PARTS}
+OTHER_PARTS = {**scale.PARTS, **wide.PARTS, **allocator.PARTS, **cluster.PARTS}
 PARTS = [*compare.PARTS, *OTHER_PARTS]
 
 
