@@ -1,12 +1,14 @@
 """Both transports and the backup command over TLS."""
 
 import asyncio
+import http.client
 import json
 import os
 import socket
 import ssl
 import subprocess
 
+from cluster_harness import CONFIG as CLUSTER_CONFIG, ClusterTest
 from harness import PATIENCE, ServerTest, run, until
 
 SECRET = "0123456789abcdef"
@@ -24,17 +26,18 @@ role = "admin"
 BEARER = {"Authorization": f"Bearer {SECRET}"}
 
 
-class Tls(ServerTest):
-    def certify(self, name="server", host="IP:127.0.0.1"):
-        """Makes a certificate that vouches for itself, and returns a context that trusts it."""
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=" + name, "-addext",
-                        "subjectAltName=" + host, "-out", name + ".crt", "-keyout", name + ".key"],
-                       cwd=self.folder, check=True, capture_output=True)
-        return ssl.create_default_context(cafile=self.folder / (name + ".crt"))
+def certify(folder, name="server"):
+    """Makes a certificate for 127.0.0.1 that vouches for itself, and a context that trusts it."""
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=" + name, "-addext",
+                    "subjectAltName=IP:127.0.0.1", "-out", name + ".crt", "-keyout", name + ".key"],
+                   cwd=folder, check=True, capture_output=True)
+    return ssl.create_default_context(cafile=folder / (name + ".crt"))
 
+
+class Tls(ServerTest):
     async def start(self, limits=""):
-        self.server.tls = self.certify()
+        self.server.tls = certify(self.folder)
         client = await self.serve(CONFIG + "[limits]\n" + limits)
         await client.ok("hello", zone=None, token=SECRET)
         return client
@@ -74,7 +77,7 @@ class Tls(ServerTest):
         self.server.tls.maximum_version = ssl.TLSVersion.TLSv1_2
         late = self.dial_tls()
         request = f"GET /v1/zones/world/numbers HTTP/1.1\r\nAuthorization: Bearer {SECRET}\r\n"
-        late.sendall((request + "\r\n").encode() * 60 + f"{request}Connection: close\r\n\r\n".encode())
+        late.sendall(((request + "\r\n") * 60 + request + "Connection: close\r\n\r\n").encode())
         await asyncio.sleep(0.5)
         await client.ok("zone")
         with late.makefile("rb") as stream:
@@ -97,12 +100,12 @@ class Tls(ServerTest):
 
     async def test_a_reload_brings_a_new_certificate_and_never_a_broken_or_absent_one(self):
         client = await self.start()
-        renewed = self.certify()
+        renewed = certify(self.folder)
         self.assertIn("reloaded", await self.server.reload(CONFIG))
         for _ in range(2):
             self.assertRaises(ssl.SSLCertVerificationError, self.server.is_ready)
         self.server.tls = renewed
-        self.certify("other")
+        certify(self.folder, "other")
         for key in "other.key", "missing.key", "server.crt":
             self.assertRegex(await self.server.reload(CONFIG.replace("server.key", key)),
                              f"refused: .*numberhub.toml:3: .*key.*{key}")
@@ -119,7 +122,7 @@ class Tls(ServerTest):
 
     async def test_backup_verifies_the_certificate_and_the_host(self):
         await self.start()
-        self.certify("other")
+        certify(self.folder, "other")
 
         def back_up(*flags, host="127.0.0.1"):
             return run("backup", "backup", "--listen", f"{host}:{self.server.port}", *flags,
@@ -131,5 +134,36 @@ class Tls(ServerTest):
         self.assertIn("is not trusted", back_up("--tls").stderr)
         self.assertIn("hostname mismatch", back_up("--ca", "server.crt", host="localhost").stderr)
         self.assertIn("--tls", back_up().stderr)
-        self.certify()
+        certify(self.folder)
         self.assertIn("not the one in tls_cert", back_up("--config", self.server.config).stderr)
+
+
+class SecureCluster(ClusterTest):
+    async def test_a_token_sees_only_its_zones_on_any_node_and_is_sent_on_by_https(self):
+        trust = certify(self.folder)
+        mine = ["z1", "z10", "z11"]
+        nodes = [self.add_node(name) for name in "ab"]
+        for node in nodes:
+            node.tls = trust
+            node.config.write_text(
+                CLUSTER_CONFIG + '[server]\ntls_cert = "../server.crt"\ntls_key = "../server.key"\n'
+                f'[[tokens]]\nsecret = "{SECRET}"\nzones = ["z1*"]\n')
+            await node.start()
+
+        def get(node, path):
+            connection = http.client.HTTPSConnection(node.address, timeout=PATIENCE, context=trust)
+            self.addCleanup(connection.close)
+            connection.request("GET", path, headers=BEARER)
+            response = connection.getresponse()
+            return json.load(response), response.getheader("Location")
+
+        for node in nodes:
+            zones = await until(lambda: get(node, "/v1/zones")[0].get("zones"))
+            self.assertEqual([zone["name"] for zone in zones], mine)
+            view = get(node, "/v1/cluster")[0]
+            self.assertEqual(sorted(sum((one["zones"] for one in view["nodes"]),
+                                        view["ownerless_zones"])), mine)
+            self.assertEqual(get(node, "/v1/zones/z2")[0]["error"], "forbidden")
+        self.assertIn(await until(lambda: get(nodes[0], "/v1/zones/z1")[1]
+                                  or get(nodes[1], "/v1/zones/z1")[1]),
+                      [f"https://{node.address}/v1/zones/z1" for node in nodes])

@@ -150,6 +150,10 @@ void Site::reload(Credentials credentials) {
     reloaded->get_future().wait();
 }
 
+void Site::lose_letter(std::string_view recipient) {
+    parts_->system.report_dead_letter("note", recipient, "no such actor");
+}
+
 std::future<void> Site::drain() {
     const auto drained = std::make_shared<std::promise<void>>();
     parts_->service.end_waits(

@@ -34,6 +34,7 @@ public:
     [[nodiscard]] std::size_t submitted() const;
 
     void reload(Credentials credentials);
+    void lose_letter(std::string_view recipient);
     /// Stops as the server does.
     [[nodiscard]] std::future<void> drain();
     [[nodiscard]] Traffic traffic() const;

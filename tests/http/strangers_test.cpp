@@ -43,6 +43,16 @@ TEST_CASE_FIXTURE(Guarded, "each request on a connection is judged by its own to
     CHECK(outcome(client.ask(next_item)) == "unauthorized");
 }
 
+TEST_CASE_FIXTURE(Guarded, "an admin of some zones sees no dead letters of the others") {
+    reload({{{"keeper", Role::admin, {{"cave"}}}}});
+    lose_letter("/user/zones/caves/pools/bats");
+    lose_letter("/user/zones/cave/pools/bats");
+    const std::string page =
+        connect().call("GET /v1/dead-letters", {}, "Authorization: Bearer keeper\r\n").body;
+    CHECK(text_at(page, "/dead_letters/0/recipient") == "/user/zones/cave/pools/bats");
+    CHECK(at(page, "/dead_letters/1") == "absent");
+}
+
 TEST_CASE_FIXTURE(Guarded, "a stranger has one REST request, whose body is not waited for") {
     Client client = connect();
     int status = 401;
