@@ -44,6 +44,8 @@ public:
     }
     Simulation(const Simulation&) = delete;
     Simulation& operator=(const Simulation&) = delete;
+    /// After a broken promise the server is in the middle of a step, and cannot be stopped.
+    ~Simulation() { static_cast<void>(node_.release()); }
 
     /// Returns a digest of all that was stored.
     std::size_t run() {
