@@ -40,8 +40,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--bin", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART",
                         help=f"run only these of: {', '.join(PARTS)}")
-    parser.add_argument("--seconds", type=float, default=1.5,
-                        help="length of a run; some parts take a third of it (default 1.5)")
+    parser.add_argument("--seconds", type=float, default=1.2,
+                        help="length of a run; some parts take a third of it (default 1.2)")
     parser.add_argument("--rounds", type=int, default=3, help="runs for a median (default 3)")
     parser.add_argument("--data", type=Path,
                         help="a folder on the disk to measure (default: the build folder)")
