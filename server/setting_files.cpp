@@ -14,6 +14,7 @@
 #include <set>
 #include <system_error>
 
+#include "http/value.hpp"
 #include "zone/setting_reader.hpp"
 
 namespace numberhub::server {
@@ -72,7 +73,7 @@ public:
 
     Setting build() {
         constexpr unsigned flags =
-            rapidjson::kParseValidateEncodingFlag | rapidjson::kParseFullPrecisionFlag |
+            rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag |
             rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
         rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> stream(bytes_);
         const auto result = rapidjson::Reader().Parse<flags>(stream, *this);
@@ -94,11 +95,17 @@ public:
         return true;
     }
     bool Bool(bool value) { return add({value, line()}); }
-    bool Int(int value) { return Int64(value); }
-    bool Uint(unsigned value) { return Int64(value); }
-    bool Int64(std::int64_t value) { return add({value, line()}); }
-    bool Uint64(std::uint64_t value) { return Double(static_cast<double>(value)); }
-    bool Double(double value) { return add({value, line()}); }
+    // RapidJSON 1.1's own exact conversion misbehaves at numbers such as 0e50 and 1e-400.
+    bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+        const http::Value number{http::Value::Type::number, {text, size}};
+        if (const auto integer = http::integer_of(number)) {
+            return add({*integer, line()});
+        }
+        if (const auto real = http::real_of(number)) {
+            return add({*real, line()});
+        }
+        throw SettingError(line(), "a number is out of range");
+    }
     bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
         return add({std::string(text, size), line()});
     }

@@ -231,6 +231,9 @@ TEST_CASE("a malformed pool file is an error with its line, never a default") {
           "z.json:2: this pool has no Selector");
     CHECK(pool_error(R"("Start": 20, "Max": 65536, "Selector": "random")") ==
           Contains("z.json:2: Max: must be an integer from 0 to 65535"));
+    CHECK(pool_error(R"("Start": 1e-400)") == "z.json:2: a number is out of range");
+    CHECK(pool_error(R"("Start": -1, "Max": 0.5)") == Contains("Start: must be an integer"));
+    CHECK(pool_error(R"("Start": 0e50, "Max": 0, "Selector": "random")") == Contains("in 0..0"));
     CHECK(pool_error(R"("Start": 29, "Max": 20, "Selector": "random")") ==
           Contains("ends before it starts"));
     CHECK(pool_error(R"("Start": 9, "Max": 9, "Selector": "random")") ==
