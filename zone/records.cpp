@@ -43,8 +43,34 @@ void put_instant(std::string& bytes, Instant instant) {
     put_difference(bytes, nanoseconds(instant));
 }
 
+// No zone lives to see these, and they leave room for the sums that are made of times.
+constexpr std::chrono::nanoseconds latest_instant = std::chrono::years{140};
+constexpr std::chrono::nanoseconds latest_thaw = latest_instant + numberpool::max_cooldown;
+constexpr Milliseconds longest_ttl = std::chrono::years{1};
+constexpr Milliseconds longest_time{max_safe_integer};
+
+template <typename Duration>
+Duration bounded(Duration time, Duration most) {
+    if (time < -most || time > most) {
+        ByteReader::fail();
+    }
+    return time;
+}
+
+template <typename Duration>
+Duration read_time(ByteReader& reader, Duration most) {
+    return bounded(Duration{reader.difference()}, most);
+}
+
+Instant bounded(Instant instant, std::chrono::nanoseconds latest) {
+    if (instant < Instant{} || instant > Instant{latest}) {
+        ByteReader::fail();
+    }
+    return instant;
+}
+
 Instant read_instant(ByteReader& reader) {
-    return Instant{std::chrono::nanoseconds{reader.difference()}};
+    return bounded(Instant{std::chrono::nanoseconds{reader.difference()}}, latest_instant);
 }
 
 Holder read_holder(ByteReader& reader) {
@@ -118,8 +144,8 @@ private:
                 return visitor_.commit(reader_.choice(Cause::pool_resumed));
             case Record::row_start:
                 return visitor_.row_start({reader_.integer(), read_instant(reader_),
-                                           Milliseconds{reader_.difference()},
-                                           Milliseconds{reader_.difference()}});
+                                           read_time(reader_, longest_time),
+                                           read_time(reader_, longest_time)});
             case Record::clock:
                 return visitor_.clock(read_instant(reader_));
             case Record::terms:
@@ -130,8 +156,8 @@ private:
                 return visitor_.quarantine(read_instant(reader_));
             case Record::lease_set:
                 return visitor_.lease_set({read_holder(reader_), reader_.integer(), reader_.text(),
-                                           Milliseconds{reader_.difference()},
-                                           read_instant(reader_), reader_.integer()});
+                                           read_time(reader_, longest_ttl), read_instant(reader_),
+                                           reader_.integer()});
             case Record::lease_ended: {
                 const auto holder = read_holder(reader_);
                 return visitor_.lease_ended(holder, reader_.text());
@@ -167,13 +193,13 @@ private:
         held_.tag = reader_.text();
         held_.holder = read_holder(reader_);
         held_.since += static_cast<Seq>(reader_.difference());
-        held_.stamp += Milliseconds{reader_.difference()};
+        held_.stamp = bounded(held_.stamp + read_time(reader_, longest_time), longest_time);
         visitor_.held(held_);
     }
 
     void read_cooling() {
         cooling_.number += static_cast<Number>(reader_.difference());
-        cooling_.until += std::chrono::nanoseconds{reader_.difference()};
+        cooling_.until = bounded(cooling_.until + read_time(reader_, latest_thaw), latest_thaw);
         cooling_.owner = reader_.text();
         visitor_.cooling(cooling_);
     }

@@ -11,12 +11,39 @@
 namespace numberhub::zone {
 namespace {
 
+template <typename... Arguments>
+void expect(bool holds, fmt::format_string<Arguments...> otherwise, Arguments&&... arguments) {
+    if (!holds) {
+        throw std::runtime_error(fmt::format(otherwise, std::forward<Arguments>(arguments)...));
+    }
+}
+
+/// Checks what the rest of the zone takes for granted about a state that exists.
+void check_references(const ZoneState& state) {
+    const auto& numbers = *state.numbers;
+    expect(numbers.layout() == state.layout.numbers, "its layout is not in order");
+    for (const GroupLayout& group : state.layout.groups) {
+        const auto is_pool = [&](const std::string& name) { return numbers.pool_named(name); };
+        expect(!group.pools.empty() && std::all_of(group.pools.begin(), group.pools.end(), is_pool),
+               "group {} lacks a pool", group.name);
+    }
+    for (const SequenceLayout& sequence : state.layout.sequences) {
+        expect(state.sequences.contains(sequence.name), "sequence {} has no value", sequence.name);
+    }
+    std::uint64_t accounted = numbers.held_by(Holder::nobody);
+    for (const auto& [owner, lease] : state.leases.by_owner()) {
+        accounted += numbers.held_by(lease->holder);
+    }
+    expect(accounted == numbers.held(), "numbers are held under a lease that does not exist");
+}
+
 class Replayer final : public RecordVisitor {
 public:
     explicit Replayer(std::size_t history_bytes) : result_{.history = History{history_bytes}} {}
 
     void read(std::string_view row) {
         read_records(row, *this);
+        forget_change();
         if (state_.seq == row_start_.seq) {
             result_.snapshot_bytes += row.size();
             return;
@@ -32,13 +59,17 @@ public:
                 row_start_.wall + std::chrono::floor<Milliseconds>(state_.now - row_start_.now);
             state_.downtime += std::max(wall - stopped_at, Milliseconds{0});
         }
+        expect(has_layout_ || state_.leases.size() == 0, "it has leases, but no layout");
         if (has_layout_) {
             auto& numbers = state_.numbers.emplace(
                 std::move(restorer_).finish(state_.seed, state_.seq, state_.now));
             numbers.set_downtime(state_.downtime);
             for (const std::string& name : suspended_) {
-                numbers.set_suspended(numbers.pool_named(name).value(), true);
+                const auto pool = numbers.pool_named(name);
+                expect(pool.has_value(), "it suspends {}, which is no pool", name);
+                numbers.set_suspended(*pool, true);
             }
+            check_references(state_);
             state_.leases.renew_all(state_.now);
         }
         result_.state = std::move(state_);
@@ -49,10 +80,9 @@ public:
         if (!has_rows_) {
             state_.seq = start.seq;
             result_.history.start_at(start.seq);
-        } else if (start.seq != state_.seq) {
-            throw std::runtime_error(
-                fmt::format("the row after change {} follows change {}", state_.seq, start.seq));
         }
+        expect(start.seq == state_.seq, "the row after change {} follows change {}", state_.seq,
+               start.seq);
         has_rows_ = true;
         row_start_ = start;
         state_.now = start.now;
@@ -82,7 +112,14 @@ public:
         }
     }
 
-    void lease_set(const LeaseRecord& lease) override { state_.leases.set(lease, state_.now); }
+    void lease_set(const LeaseRecord& lease) override {
+        Leases& leases = state_.leases;
+        leases.remove(lease.holder);
+        expect(lease.holder != Holder::nobody && leases.of_owner(lease.owner) == nullptr &&
+                   leases.with_token(lease.token) == nullptr,
+               "the lease of {} shares its owner or token, or has no holder", lease.owner);
+        leases.set(lease, state_.now);
+    }
 
     void lease_ended(Holder holder, std::string_view /*owner*/) override {
         state_.leases.remove(holder);
@@ -116,9 +153,7 @@ public:
     // A deletion needs no case here: it is stored together with a snapshot, where replay starts.
     void commit(Cause /*cause*/) override {
         ++state_.seq;
-        terms_ = {};
-        giver_ = {};
-        deadline_ = {};
+        forget_change();
     }
 
     void held(const numberpool::Holding& holding) override { numbers().hold(holding); }
@@ -126,10 +161,14 @@ public:
     void place(Number last_drawn) override { numbers().set_place(last_drawn); }
 
 private:
+    void forget_change() {
+        terms_ = {};
+        giver_ = {};
+        deadline_ = {};
+    }
+
     numberpool::Restorer& numbers() {
-        if (!has_layout_) {
-            throw std::runtime_error("it names a number before it gives a layout");
-        }
+        expect(has_layout_, "it names a number before it gives a layout");
         return restorer_;
     }
 
@@ -145,7 +184,7 @@ private:
     bool has_layout_ = false;
     RowStart row_start_;
 
-    // These last until the next commit.
+    // These last until the next commit, and view the row that is being read.
     numberpool::Terms terms_;
     std::string_view giver_;
     Instant deadline_;

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+add_executable(fuzzer ${sources})
+target_link_libraries(fuzzer PRIVATE numberhub::server PkgConfig::RapidJSON)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
