@@ -18,7 +18,7 @@ def counters(node: Hub, url: str) -> tuple[int, int]:
 
 
 def measure_postgres(bench: Bench) -> None:
-    url = os.environ.get("BENCH_POSTGRES")
+    url = os.environ.get("BENCH_POSTGRES", "")
     if not url:
         print("skipped: BENCH_POSTGRES names no database", file=sys.stderr)
         return
