@@ -8,8 +8,6 @@ using zone::Op;
 
 constexpr Milliseconds ttl = 1500ms;
 constexpr std::size_t most_open_errands = 6;
-/// Only exact claims take these.
-constexpr Number last_static = 4;
 
 }  // namespace
 

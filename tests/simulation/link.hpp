@@ -17,7 +17,6 @@ struct Errand {
     std::shared_ptr<Tenure> tenure;
     /// Of its latest attempt.
     TimePoint sent_at;
-    Seq stored_when_sent = 0;
     unsigned attempts = 0;
 };
 
@@ -44,7 +43,7 @@ public:
         }
         Errand& sent = *attempt->errand;
         sent.sent_at = world_.now();
-        sent.stored_when_sent = referee_.stored();
+        attempt->stored_when_sent = referee_.stored();
         ++sent.attempts;
         attempt->caller = client_;
         attempt->calls.push_back({sent.request});
@@ -73,7 +72,7 @@ public:
             open_.pop_front();
             if (const auto seq = attempt->reply().seq) {
                 promise(*seq >= last_seq_, "requests take effect in the order sent");
-                promise(*seq >= attempt->errand->stored_when_sent, "nothing stored is forgotten");
+                promise(*seq >= attempt->stored_when_sent, "nothing stored is forgotten");
                 last_seq_ = *seq;
             }
             on_reply_(*attempt->errand, attempt->reply());
@@ -99,7 +98,7 @@ private:
                 const auto number =
                     static_cast<Number>(refusal->conflicts.at(0).number.value_or(0));
                 const bool is_quarantined = refusal->retry_after_ms.has_value();
-                promise(referee.was_held(number, is_quarantined ? 0 : errand->stored_when_sent),
+                promise(referee.was_held(number, is_quarantined ? 0 : stored_when_sent),
                         "no refusal is ahead of the disk");
             }
             back_at = link.world_.now() + link.world_.latency();
@@ -107,6 +106,7 @@ private:
 
         Link& link;
         std::shared_ptr<Errand> errand;
+        Seq stored_when_sent = 0;
         TimePoint back_at = TimePoint::max();
     };
 

@@ -16,6 +16,8 @@ using zone::Seq;
 using zone::test::Heard;
 
 inline constexpr Number highest_number = 40;
+/// Only exact claims take the numbers up to this.
+inline constexpr Number last_static = 4;
 inline constexpr Milliseconds cooldown = 400ms;
 
 /// A game server's trust in one lease, or in having none.
@@ -97,6 +99,11 @@ private:
             if (event.kind == zone::EventKind::released) {
                 promise(state.erase(number) == 1, "only what is held is released");
                 continue;
+            }
+            // An owner that claims a number out of its own quarantine answers for its predecessor.
+            if (Use& use = uses_.at(number);
+                number <= last_static && use.tenure && use.tenure->owner == event.owner) {
+                use = {};
             }
             const std::string object = event.objects.empty() ? "" : event.objects[index];
             promise(object.empty() || objects_.insert(object).second,
