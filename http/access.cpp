@@ -56,7 +56,7 @@ std::shared_ptr<const Grant> Keyring::find(std::string_view secret) const {
 std::shared_ptr<const Grant> Keyring::find_digest(const std::string& digest) const {
     std::shared_ptr<const Grant> found;
     for (const auto& grant : grants_) {
-        if (CRYPTO_memcmp(grant->digest.data(), digest.data(), digest.size()) == 0) {
+        if (is_same_secret(grant->digest, digest)) {
             found = grant;
         }
     }
@@ -70,6 +70,10 @@ std::shared_ptr<const Grant> Keyring::renew(const Grant& earlier) const {
     const bool is_as_wide = grant && grant->role >= earlier.role &&
                             std::ranges::all_of(earlier.scope.patterns, is_kept);
     return is_as_wide ? grant : nullptr;
+}
+
+bool is_same_secret(std::string_view one, std::string_view other) {
+    return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
 }
 
 Refusal no_valid_token() {

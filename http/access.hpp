@@ -47,6 +47,9 @@ private:
     std::vector<std::shared_ptr<const Grant>> grants_;
 };
 
+/// The time taken depends only on their lengths.
+[[nodiscard]] bool is_same_secret(std::string_view one, std::string_view other);
+
 [[nodiscard]] zone::Refusal no_valid_token();
 
 /// Why the grant, which may be null, does not allow `what`.

@@ -33,6 +33,7 @@ std::optional<Refusal> check_page(Page page, const Grant* grant, const RequestHe
     switch (page) {
         case Page::health:
         case Page::readiness:
+        case Page::file:
             return std::nullopt;
         case Page::websocket:
             // A browser cannot send the header, and gives its token in `hello`.
@@ -96,7 +97,12 @@ Protocol::Progress Rest::read(const std::shared_ptr<Exchange>& exchange) {
 }
 
 bool Rest::identify(const Exchange& exchange) {
-    grant_ = connection_.station.keyring.find(parser_.head().bearer);
+    // Finding a token costs as much as the rest of a request, and most repeat the one before.
+    if (grant_ && grant_ == connection_.grant() && is_same_secret(bearer_, parser_.head().bearer)) {
+        return true;
+    }
+    bearer_ = parser_.head().bearer;
+    grant_ = connection_.station.keyring.find(bearer_);
     if (grant_ && grant_ != connection_.grant()) {
         if (!exchange.calls.empty() || connection_.owes_replies()) {
             return false;
@@ -151,7 +157,7 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
             return Progress::full;
         }
     }
-    if (page) {
+    if (page && page != Page::file) {
         add_page(*page, exchange);
     }
     if (const zone::Call& call = exchange->calls.back(); call.request.wait_ms && !call.answered) {

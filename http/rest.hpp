@@ -44,7 +44,8 @@ private:
     const bool needs_token_;
     const bool is_tls_;
     RequestParser parser_;
-    /// That of the current request.
+    /// Those of the current request.
+    std::string bearer_;
     std::shared_ptr<const Grant> grant_;
     std::string admitted_host_;
     bool has_sent_continue_ = false;

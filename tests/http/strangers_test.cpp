@@ -43,6 +43,13 @@ TEST_CASE_FIXTURE(Guarded, "each request on a connection is judged by its own to
     CHECK(outcome(client.ask(next_item)) == "unauthorized");
 }
 
+TEST_CASE_FIXTURE(Guarded, "a REST connection that stays open gains what its token gains") {
+    Client client = connect();
+    CHECK(client.call("PUT /v1/zones/cave", {}, as_writer).status == 403);
+    reload({{{"writer", Role::admin}}});
+    CHECK(client.call("PUT /v1/zones/cave", {}, as_writer).status == 200);
+}
+
 TEST_CASE_FIXTURE(Guarded, "an admin of some zones sees no dead letters of the others") {
     reload({{{"keeper", Role::admin, {{"cave"}}}}});
     lose_letter("/user/zones/caves/pools/bats");
