@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "server/progress.hpp"
 #include "storage/backup.hpp"
 #include "storage/file.hpp"
 #include "storage/sqlite_journal.hpp"
@@ -14,23 +15,58 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A journal that shows how much of it has been read.
+class ShownJournal final : public storage::Journal {
+public:
+    ShownJournal(storage::Journal& journal, std::string_view work)
+        : journal_(journal), work_(work), zones_(journal.zones()) {}
+
+    std::vector<std::string> zones() override { return zones_; }
+
+    void replay(std::string_view zone,
+                const std::function<void(std::string_view)>& visit) override {
+        if (zone != current_) {
+            current_ = zone;
+            progress_.begin(fmt::format("{} zone {} of {}", work_, ++begun_, zones_.size()));
+        }
+        journal_.replay(zone, [&](std::string_view row) {
+            progress_.add_bytes(row.size());
+            visit(row);
+        });
+    }
+
+    void commit(std::span<const storage::Append> rows) override { journal_.commit(rows); }
+
+private:
+    storage::Journal& journal_;
+    std::string_view work_;
+    std::vector<std::string> zones_;
+    std::string current_;
+    std::size_t begun_ = 0;
+    Progress progress_;
+};
+
 /// `file` is replaced only by a backup that has been read back whole.
 std::string save(const fs::path& file, const std::function<void(const storage::Sink&)>& produce) {
     if (fs::exists(file) && !fs::is_regular_file(file)) {
         throw std::runtime_error(fmt::format("{} is not a regular file", file.string()));
     }
     std::uint64_t size = 0;
+    Progress progress;
+    progress.begin("backing up");
     storage::replace_file(file, [&](const storage::File& draft, const fs::path& draft_path) {
         produce([&](std::string_view piece) {
             draft.write(size, piece);
             size += piece.size();
+            progress.add_bytes(piece.size());
         });
         (void)storage::open_backup(draft_path);
     });
     return fmt::format("wrote {} bytes to {}\n", size, file.string());
 }
 
-std::string verify(storage::Journal& journal, const fs::path& path) {
+std::string verify(storage::Journal& stored, const fs::path& path) {
+    ShownJournal journal(stored, "verifying");
     std::string report;
     for (const auto& name : journal.zones()) {
         const auto state = zone::replay(journal, name, zone::time_since_1970(), 0).state;
@@ -67,10 +103,11 @@ std::string verify_folder(const fs::path& folder) {
 }
 
 std::string restore(const fs::path& file, const Arguments& target, std::uint64_t gap) {
-    const auto backup = storage::open_backup(file);
+    const auto stored = storage::open_backup(file);
+    ShownJournal backup(*stored, "restoring");
     const auto fill = [&](storage::Journal& journal) {
-        for (const auto& name : backup->zones()) {
-            zone::restore_zone(*backup, journal, name, gap);
+        for (const auto& name : backup.zones()) {
+            zone::restore_zone(backup, journal, name, gap);
         }
     };
     if (target.postgres) {

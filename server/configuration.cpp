@@ -23,6 +23,7 @@ using zone::SettingReader;
 constexpr std::uint64_t max_threads = 256;
 constexpr std::uint64_t day_ms = 86'400'000;
 constexpr std::array<std::string_view, 4> log_levels{"debug", "info", "warning", "error"};
+constexpr std::array<std::string_view, 2> log_formats{"text", "json"};
 
 /// Calls `visit(key, value, min, max)` for each key of [limits].
 template <typename AnyConfiguration, typename Visit>
@@ -116,6 +117,8 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
         configuration.threads = field.integer(1, max_threads);
     } else if (field.key() == "log_level") {
         configuration.log_level = log_levels.at(field.choice<std::size_t>(log_levels));
+    } else if (field.key() == "log_format") {
+        configuration.log_format = log_formats.at(field.choice<std::size_t>(log_formats));
     } else if (field.key() == "snapshot_bytes") {
         configuration.zones.snapshot_bytes = field.integer(1024, std::uint64_t{1} << 40U);
     } else if (field.key() == "shutdown_delay_ms") {
@@ -135,7 +138,7 @@ void read_server(Configuration& configuration, const SettingReader& table,
                  const Arguments& arguments) {
     const auto folder = std::filesystem::path(*arguments.config).parent_path();
     for (const auto& field :
-         table.entries({"listen", "data", "threads", "log_level", "snapshot_bytes",
+         table.entries({"listen", "data", "threads", "log_level", "log_format", "snapshot_bytes",
                         "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins", "postgres",
                         "node", "advertise", "node_timeout_ms", "tls_cert", "tls_key"})) {
         // An address that is not used need not be loopback.
@@ -256,6 +259,9 @@ void apply_arguments(Configuration& configuration, const Arguments& arguments) {
     if (arguments.log_level) {
         apply("log_level", "--log-level or NUMBERHUB_LOG_LEVEL", {*arguments.log_level});
     }
+    if (arguments.log_format) {
+        apply("log_format", "--log-format or NUMBERHUB_LOG_FORMAT", {*arguments.log_format});
+    }
 }
 
 std::map<std::string, std::string> settings_as_text(const Configuration& configuration) {
@@ -270,6 +276,7 @@ std::map<std::string, std::string> settings_as_text(const Configuration& configu
         {"server.tls_cert", http.credentials.certificate ? "given" : "absent"},
         {"server.threads", fmt::to_string(configuration.threads)},
         {"server.log_level", configuration.log_level},
+        {"server.log_format", configuration.log_format},
         {"server.snapshot_bytes", fmt::to_string(configuration.zones.snapshot_bytes)},
         {"server.shutdown_delay_ms", fmt::to_string(configuration.shutdown_delay)},
         {"server.shutdown_timeout_ms", fmt::to_string(configuration.shutdown_timeout)},

@@ -20,6 +20,7 @@ struct Arguments {
     std::optional<std::string> data;
     std::optional<std::string> threads;
     std::optional<std::string> log_level;
+    std::optional<std::string> log_format;
     std::optional<std::string> postgres;
     std::optional<std::string> node;
     std::optional<std::string> advertise;
@@ -36,6 +37,7 @@ struct Configuration {
     storage::ClusterSettings cluster;
     std::size_t threads = 1;
     std::string log_level = "info";
+    std::string log_format = "text";
     /// How long /readyz fails before the port closes, so that a load balancer can notice.
     std::chrono::milliseconds shutdown_delay{0};
     /// For each phase of the shutdown.

@@ -1,6 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <charconv>
-#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -9,20 +7,18 @@
 #include "server/configuration.hpp"
 #include "server/layout_report.hpp"
 #include "server/pool_import.hpp"
+#include "server/remote/commands.hpp"
+#include "server/remote/exit.hpp"
+#include "server/remote/table.hpp"
+#include "server/remote/values.hpp"
 #include "server/serve.hpp"
 #include "zone/restoring.hpp"
 
 namespace numberhub::server {
 namespace {
 
-constexpr int failure_status = 1;
-constexpr int usage_status = 2;
-
-void print(const std::string& text) {
-    if (!(std::cout << text << std::flush)) {
-        throw std::runtime_error("cannot write to standard output");
-    }
-}
+using remote::Exit;
+using remote::print;
 
 CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     auto* command = app.add_subcommand("serve", "Serve REST and WebSocket on one port");
@@ -44,6 +40,8 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
         "Threads that share the connections and zones (default: 1)");
     add("--log-level", arguments.log_level, "LEVEL", "NUMBERHUB_LOG_LEVEL",
         "debug, info, warning or error (default: info)");
+    add("--log-format", arguments.log_format, "FORMAT", "NUMBERHUB_LOG_FORMAT",
+        "text or json (default: text)");
     add("--postgres", arguments.postgres, "URL", "NUMBERHUB_POSTGRES",
         "Join the cluster that keeps its journal in this database");
     add("--node", arguments.node, "NAME", "NUMBERHUB_NODE", "This node's name in the cluster");
@@ -56,14 +54,14 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     return command;
 }
 
-/// CLI11 would read 010 as octal, and wrap -1 round.
 std::uint64_t read_gap(const std::string& text) {
-    std::uint64_t gap = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), gap);
-    if (error != std::errc{} || end != text.data() + text.size()) {
-        throw CLI::ValidationError("--gap", "must be a whole number, not " + text);
+    try {
+        std::uint64_t gap = 0;
+        remote::read_value(text, gap);
+        return gap;
+    } catch (const std::invalid_argument& error) {
+        throw CLI::ValidationError("--gap", error.what());
     }
-    return gap;
 }
 
 /// These three run as their arguments are parsed.
@@ -73,7 +71,7 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
     backup->add_option("--config", arguments.config, "The server's configuration")
         ->type_name("FILE")
         ->envname("NUMBERHUB_CONFIG");
-    backup->add_option("--listen", arguments.listen, "The server's address")
+    backup->add_option(remote::address_flags, arguments.listen, "The server's address")
         ->type_name("HOST:PORT")
         ->envname("NUMBERHUB_LISTEN");
     backup->add_option("--data", arguments.data, "Instead, read the folder of a stopped server")
@@ -84,12 +82,10 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
                          ->type_name("FILE")
                          ->check(CLI::ExistingFile.description(""));
     backup->footer(
-        "The token is NUMBERHUB_TOKEN, or the configuration's admin token for all zones.");
+        "The token is NUMBERHUB_TOKEN, or the configuration's admin token for all zones.\n\n"
+        "Example:\n  numberhub backup monday.backup --config numberhub.toml");
     backup->callback([&, tls, ca] {
-        // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
-        if (const char* token = std::getenv("NUMBERHUB_TOKEN"); token != nullptr && *token != 0) {
-            arguments.token = token;
-        }
+        arguments.token = remote::token_from_environment();
         const Trust trust{tls->count() > 0, *ca ? ca->as<std::string>() : ""};
         print(arguments.data ? back_up_folder(*arguments.data, file)
                              : back_up_server(load_configuration(arguments), trust, file));
@@ -99,6 +95,7 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
     auto* subject = verify->add_option_group("What to check")->require_option(1);
     subject->add_option("FILE", file, "A backup")->type_name("");
     subject->add_option("--data", arguments.data, "A data folder")->type_name("DIR");
+    verify->footer("Example:\n  numberhub verify monday.backup");
     verify->callback(
         [&] { print(arguments.data ? verify_folder(*arguments.data) : verify_backup(file)); });
 
@@ -114,6 +111,7 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
         restoring
             ->add_option("--gap", "How far each seq and sequence moves forward (default: 2^32)")
             ->type_name("N");
+    restoring->footer("Example:\n  numberhub restore monday.backup --data numberhub-data");
     restoring->callback([&, gap] {
         print(restore(file, arguments,
                       *gap ? read_gap(gap->as<std::string>()) : zone::default_restore_gap));
@@ -125,7 +123,6 @@ int run(int argc, char** argv) {
                  "numberhub");
     app.set_version_flag("--version", "numberhub " NUMBERHUB_VERSION);
     app.require_subcommand(0, 1);
-    app.footer("Run `numberhub SUBCOMMAND --help` for its options.");
 
     Arguments arguments;
     std::string path;
@@ -138,12 +135,20 @@ int run(int argc, char** argv) {
     importing->add_option("DIR", path, "Folder with default.json, and ZONE.json for each zone")
         ->required()
         ->type_name("");
-    add_backup_commands(app, arguments, path);
+    // CLI11 reads the variables of every subcommand, so shared values would lose to them.
+    Arguments backup_arguments;
+    add_backup_commands(app, backup_arguments, path);
+    remote::add_commands(app);
+    // Last, or the subcommands would inherit it.
+    app.footer(
+        "Run `numberhub SUBCOMMAND --help` for its options and examples.\n\n"
+        "Exit status: 0 done, 1 failed or refused, 2 wrong command line, 3 not found,\n"
+        "4 token refused, 5 server unreachable or overloaded, 6 outcome unknown.");
 
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : usage_status;
+        return app.exit(error) == 0 ? 0 : static_cast<int>(Exit::usage);
     }
 
     if (serving->parsed()) {
@@ -165,7 +170,7 @@ int run(int argc, char** argv) {
         return 0;
     }
     std::cerr << app.help();
-    return usage_status;
+    return static_cast<int>(Exit::usage);
 }
 
 }  // namespace
@@ -174,8 +179,10 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
     try {
         return numberhub::server::run(argc, argv);
+    } catch (const numberhub::server::remote::Exit status) {
+        return static_cast<int>(status);
     } catch (const std::exception& error) {
         std::cerr << "numberhub: " << error.what() << '\n';
-        return numberhub::server::failure_status;
+        return static_cast<int>(numberhub::server::remote::Exit::failure);
     }
 }

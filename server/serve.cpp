@@ -132,7 +132,7 @@ int serve(const Arguments& arguments) {
     const auto orders = std::make_shared<Orders>();
     turn_signals_into(orders);
     const Configuration configuration = load_configuration(arguments);
-    start_log(configuration.log_level);
+    start_log(configuration.log_level, configuration.log_format);
     check_cluster_settings(configuration.cluster, configuration.http);
     spdlog::info("numberhub {} starting, with data in {}", NUMBERHUB_VERSION,
                  configuration.cluster.url.empty()
