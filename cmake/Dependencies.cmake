@@ -1,11 +1,6 @@
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(Boost 1.81 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(fmt REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(CLI11 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
@@ -13,7 +8,18 @@ if(NUMBERHUB_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # RapidJSON 1.1 adds to a null pointer to see whether its empty stack has room.
   target_compile_options(PkgConfig::RapidJSON INTERFACE -fno-sanitize=pointer-overflow)
 endif()
-pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
+
+if(NOT NUMBERHUB_SERVER)
+  return()
+endif()
+
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(SQLite3 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 # prometheus-cpp's CMake package would also demand civetweb, zlib and curl.
 pkg_check_modules(Prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)

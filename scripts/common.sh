@@ -16,8 +16,9 @@ else
 fi
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 test_packages=(
-    "${server_packages[@]}" curl doctest-dev libfaketime nodejs openssl postgresql python3
-    python3-websockets
+    "${server_packages[@]}" curl doctest-dev dpkg-dev file libfaketime nodejs openssl postgresql
+    python3 python3-websockets python3-jsonschema libjson-validator-perl python3-selenium chromium
+    chromium-driver fonts-dejavu-core prometheus
 )
 
 fail() {
