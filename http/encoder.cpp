@@ -67,7 +67,8 @@ public:
     /// Writes the key, and leaves its value to the caller. Inlined, it copies constants.
     [[gnu::always_inline]] Buffer& key(std::string_view name) {
         if (!std::exchange(is_empty_, false)) {
-            out_.append(",");
+            *out_.prepare(1) = ',';
+            out_.commit(1);
         }
         char* const start = out_.prepare(name.size() + 3);
         start[0] = '"';
