@@ -24,6 +24,8 @@ endif()
 
 install(TARGETS numberhub COMPONENT server)
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
+install(FILES prometheus/alerts.yml prometheus/grafana-dashboard.json
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/numberhub COMPONENT server)
 
 # Only the Debian package has these, whose paths are fixed.
 install(FILES numberhub.toml DESTINATION /etc/numberhub COMPONENT service EXCLUDE_FROM_ALL)

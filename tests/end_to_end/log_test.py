@@ -1,7 +1,6 @@
 """The forms of the log, and its limit."""
 
 import json
-import re
 
 from harness import ServerTest, run
 

@@ -9,7 +9,8 @@ import shlex
 import signal
 import subprocess
 
-from harness import PATIENCE, PROGRAM, ROOT, ServerTest, run
+from cluster_harness import ZONES, ClusterTest
+from harness import PATIENCE, PROGRAM, ROOT, ServerTest, run, until
 from tls_test import CONFIG as TLS_CONFIG, SECRET, certify
 
 CONFIG = """
@@ -149,6 +150,15 @@ class RemoteTest(ServerTest):
         await self.server.stop(signal.SIGKILL)
         self.assertIn("unreachable", self.call("status --timeout 300ms", status=5).stderr)
 
+    async def test_a_request_that_the_server_took_and_did_not_finish_is_status_6(self):
+        await self.server.start()
+        self.call("pool suspend world generic")
+        waiter = asyncio.create_task(asyncio.to_thread(
+            self.call, "register world tank --wait 60s --timeout 5s", status=6))
+        await until(lambda: self.rows("status world")[0]["waiting"])
+        await self.server.stop()
+        self.assertIn("may have been applied", (await waiter).stderr)
+
     async def test_a_token_and_a_trusted_certificate_are_needed(self):
         certify(self.folder)
         self.server.config.write_text(TLS_CONFIG)
@@ -182,3 +192,15 @@ class RemoteTest(ServerTest):
                 drawn += os.read(screen, 4096)
             self.assertIn(shown, drawn)
             self.assertTrue(drawn.endswith(b"\r\x1b[K$"), drawn)
+
+
+class RemoteClusterTest(ClusterTest):
+    async def test_one_node_leads_to_the_zones_of_all(self):
+        nodes = await self.start_cluster()
+        homes = await self.settled(nodes)
+        elsewhere = next(zone for zone in ZONES if homes[zone] != nodes[0].name)
+        server = ("--server", nodes[0].address, "--json")
+        run("register", elsewhere, "tank", *server, check=True)
+        pools = [json.loads(row) for row in run("status", *server, check=True).stdout.splitlines()]
+        self.assertEqual({pool["zone"] for pool in pools}, set(ZONES))
+        self.assertEqual((pools[0]["zone"], pools[0]["registered"]), (elsewhere, 1))
