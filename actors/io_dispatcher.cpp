@@ -1,5 +1,6 @@
 #include "actors/io_dispatcher.hpp"
 
+#include <algorithm>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
@@ -26,6 +27,57 @@ const Clock& steady_clock() {
     static const SteadyClock clock;
     return clock;
 }
+
+/// Runs an io_context. Waking a core that sleeps takes tens of microseconds, so while work keeps
+/// coming after short gaps it polls through them instead.
+class Loop {
+public:
+    Loop(asio::io_context& io, const std::atomic<Duration>& spin) : io_(io), spin_(spin) {}
+
+    void run() {
+        const auto keep_running = asio::make_work_guard(io_);
+        while (!io_.stopped()) {
+            const Duration spin = spin_.load(std::memory_order_relaxed);
+            if (spin == Duration::zero()) {
+                io_.run_one();
+            } else if (io_.poll() == 0) {
+                await_work(spin);
+            }
+        }
+    }
+
+private:
+    static constexpr int short_gaps_before_spinning = 8;
+    /// A yield that takes this long has given the core to someone who keeps it.
+    static constexpr std::chrono::milliseconds crowded_yield{1};
+    static constexpr std::chrono::milliseconds crowded_pause{50};
+
+    static TimePoint now() { return std::chrono::steady_clock::now(); }
+
+    void await_work(Duration spin) {
+        const TimePoint start = now();
+        if (short_gaps_ >= short_gaps_before_spinning && start >= crowded_until_) {
+            for (TimePoint last = start; last - start < spin;) {
+                std::this_thread::yield();
+                if (const TimePoint time = now();
+                    time - std::exchange(last, time) > crowded_yield) {
+                    crowded_until_ = time + crowded_pause;
+                }
+                if (io_.poll_one() > 0) {
+                    return;
+                }
+            }
+        }
+        io_.run_one();
+        short_gaps_ =
+            now() - start < spin ? std::min(short_gaps_ + 1, short_gaps_before_spinning) : 0;
+    }
+
+    asio::io_context& io_;
+    const std::atomic<Duration>& spin_;
+    int short_gaps_ = 0;
+    TimePoint crowded_until_;
+};
 
 }  // namespace
 
@@ -173,9 +225,8 @@ detail::OwnedContext::OwnedContext() : context(std::make_unique<asio::io_context
 detail::OwnedContext::~OwnedContext() = default;
 
 ThreadDispatcher::ThreadDispatcher(std::size_t throughput)
-    : IoDispatcher(*context, throughput), thread_([&io = *context] {
-          const auto keep_running = asio::make_work_guard(io);
-          io.run();
+    : IoDispatcher(*context, throughput), thread_([&io = *context, &spin = spin_] {
+          Loop{io, spin}.run();
       }) {}
 
 ThreadDispatcher::~ThreadDispatcher() {

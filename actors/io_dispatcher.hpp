@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <thread>
@@ -65,7 +66,12 @@ public:
     /// For the owner to call, from another thread.
     void stop();
 
+    /// While work comes at shorter gaps than this, the thread polls instead of sleeping. That
+    /// trades CPU time for latency. At first it never does.
+    void set_spin(Duration longest_gap) { spin_ = longest_gap; }
+
 private:
+    std::atomic<Duration> spin_{};
     std::thread thread_;
 };
 

@@ -121,6 +121,8 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
         configuration.log_format = log_formats.at(field.choice<std::size_t>(log_formats));
     } else if (field.key() == "snapshot_bytes") {
         configuration.zones.snapshot_bytes = field.integer(1024, std::uint64_t{1} << 40U);
+    } else if (field.key() == "spin_us") {
+        configuration.spin = std::chrono::microseconds(field.integer(0, 10'000));
     } else if (field.key() == "shutdown_delay_ms") {
         configuration.shutdown_delay = std::chrono::milliseconds(field.integer(0, day_ms));
     } else if (field.key() == "shutdown_timeout_ms") {
@@ -137,10 +139,10 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
 void read_server(Configuration& configuration, const SettingReader& table,
                  const Arguments& arguments) {
     const auto folder = std::filesystem::path(*arguments.config).parent_path();
-    for (const auto& field :
-         table.entries({"listen", "data", "threads", "log_level", "log_format", "snapshot_bytes",
-                        "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins", "postgres",
-                        "node", "advertise", "node_timeout_ms", "tls_cert", "tls_key"})) {
+    for (const auto& field : table.entries(
+             {"listen", "data", "threads", "log_level", "log_format", "snapshot_bytes", "spin_us",
+              "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins", "postgres", "node",
+              "advertise", "node_timeout_ms", "tls_cert", "tls_key"})) {
         // An address that is not used need not be loopback.
         if (!field.key().starts_with("tls_") && (field.key() != "listen" || !arguments.listen)) {
             read_server_field(configuration, field, folder);
@@ -278,6 +280,7 @@ std::map<std::string, std::string> settings_as_text(const Configuration& configu
         {"server.log_level", configuration.log_level},
         {"server.log_format", configuration.log_format},
         {"server.snapshot_bytes", fmt::to_string(configuration.zones.snapshot_bytes)},
+        {"server.spin_us", fmt::to_string(configuration.spin)},
         {"server.shutdown_delay_ms", fmt::to_string(configuration.shutdown_delay)},
         {"server.shutdown_timeout_ms", fmt::to_string(configuration.shutdown_timeout)},
         {"server.allowed_origins", fmt::to_string(fmt::join(http.allowed_origins, " "))}};

@@ -36,6 +36,8 @@ struct Configuration {
     /// With a URL, the server is a node of a cluster, and `data` is not used.
     storage::ClusterSettings cluster;
     std::size_t threads = 1;
+    /// Longer than a sync of a fast disk, or a round trip on one machine.
+    std::chrono::microseconds spin{250};
     std::string log_level = "info";
     std::string log_format = "text";
     /// How long /readyz fails before the port closes, so that a load balancer can notice.

@@ -86,6 +86,7 @@ void Pools::follow(ZoneState& state) {
     numbers_ = state.exists() ? &*state.numbers : nullptr;
     follow_pools(state);
     std::vector<Target> targets;
+    targets.reserve(members_.size() + state.layout.groups.size());
     for (std::uint32_t index = 0; const auto& pool : state.layout.numbers.pools) {
         targets.push_back({pool.name, {PoolId{index++}}});
     }

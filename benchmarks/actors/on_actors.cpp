@@ -63,6 +63,10 @@ struct Pair {
 
 Outcome run_on_actors(const Workload& workload) {
     std::vector<actors::ThreadDispatcher> threads(workload.threads);
+    for (actors::ThreadDispatcher& thread : threads) {
+        // As in the server. CAF's workers poll too.
+        thread.set_spin(std::chrono::microseconds{250});
+    }
     actors::System system(threads.front());
     std::vector<Pair> pairs(workload.pairs);
     const std::size_t apart = workload.pairs == workload.threads ? 0 : 1;

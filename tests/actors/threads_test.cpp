@@ -115,6 +115,26 @@ TEST_CASE("actors that never run out of mail leave room for timers") {
     CHECK(system.is_terminated());
 }
 
+TEST_CASE("threads that spin pass work to and fro, run their timers, and stop") {
+    std::promise<void> finished;
+    int passes = 0;
+    std::function<void()> pass;
+    std::vector<ThreadDispatcher> threads(2);
+    pass = [&] {
+        ThreadDispatcher& next = threads.at(++passes % 2);
+        if (passes < 500) {
+            return next.post(pass);
+        }
+        next.scheduler().after(1ms, [&] { finished.set_value(); }).detach();
+    };
+    for (ThreadDispatcher& thread : threads) {
+        thread.set_spin(1s);
+    }
+    threads.front().post(pass);
+    finished.get_future().get();
+    CHECK(passes == 500);
+}
+
 TEST_CASE("a stopped thread holds on to no task and no timer") {
     const auto token = std::make_shared<int>();
     ThreadDispatcher thread;
