@@ -33,6 +33,7 @@ std::optional<Refusal> check_page(Page page, const Grant* grant, const RequestHe
     switch (page) {
         case Page::health:
         case Page::readiness:
+        case Page::file:
             return std::nullopt;
         case Page::websocket:
             // A browser cannot send the header, and gives its token in `hello`.
@@ -156,7 +157,7 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
             return Progress::full;
         }
     }
-    if (page) {
+    if (page && page != Page::file) {
         add_page(*page, exchange);
     }
     if (const zone::Call& call = exchange->calls.back(); call.request.wait_ms && !call.answered) {

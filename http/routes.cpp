@@ -9,6 +9,8 @@
 #include <boost/url/url_view.hpp>
 #include <utility>
 
+#include "http/files.hpp"
+
 namespace numberhub::http {
 namespace {
 
@@ -38,7 +40,7 @@ struct Pattern {
 
     Pattern(const Route& route, const Operation* its_operation, std::optional<Page> its_page)
         : method(route.method), operation(its_operation), page(its_page) {
-        for (std::string_view rest = route.path; !rest.empty();) {
+        for (std::string_view rest = route.path; rest.size() > 1;) {
             const std::string_view part = rest.substr(1, rest.find('/', 1) - 1);
             rest.remove_prefix(part.size() + 1);
             parts.push_back({part, part.starts_with('{')
@@ -57,6 +59,7 @@ struct Pattern {
     std::vector<Part> parts;
     const Operation* operation;
     std::optional<Page> page;
+    const File* file = nullptr;
 };
 
 std::vector<Pattern> make_patterns() {
@@ -70,6 +73,9 @@ std::vector<Pattern> make_patterns() {
     }
     for (const auto& [path, page] : pages) {
         patterns.emplace_back(Route{"GET", path}, nullptr, page);
+    }
+    for (const File& file : files()) {
+        patterns.emplace_back(Route{"GET", file.path}, nullptr, Page::file).file = &file;
     }
     return patterns;
 }
@@ -103,6 +109,16 @@ void add_fields(RequestBuilder& builder, const urls::url_view& url, const Patter
             builder.set_from_path(*field, segments[index]);
         }
     }
+}
+
+void add_file(const File& file, Exchange& exchange) {
+    exchange.add();
+    exchange.answer_last(zone::Done{});
+    exchange.weight += Exchange::full_weight;
+    Envelope& envelope = exchange.envelopes.back();
+    envelope.is_counted = false;
+    envelope.framing = {
+        .content_type = file.content_type, .page = file.text, .headers = file_headers};
 }
 
 /// `methods` are those that the path does take.
@@ -155,6 +171,8 @@ std::optional<Page> route(const RequestHead& head, std::string_view body, Decode
             RequestBuilder& builder = decoder.read_body(body, *pattern.operation, exchange);
             add_fields(builder, *url, pattern, segments, exchange);
             builder.finish();
+        } else if (pattern.file != nullptr) {
+            add_file(*pattern.file, exchange);
         }
         return pattern.page;
     }

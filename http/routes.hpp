@@ -21,10 +21,12 @@ enum class Page : std::uint8_t {
     actors,
     dead_letters,
     cluster,
-    backup
+    backup,
+    file
 };
 
-/// Adds the call that a REST request stands for, or its refusal. For a page it adds nothing.
+/// Adds the call that a REST request stands for, or its refusal. For a page it adds nothing,
+/// but a built-in file is answered at once.
 [[nodiscard]] std::optional<Page> route(const RequestHead& head, std::string_view body,
                                         Decoder& decoder, Exchange& exchange);
 

@@ -60,7 +60,7 @@ class Guarded(ServerTest):
 
 
 class Rights(Guarded):
-    async def test_only_the_health_checks_are_open(self):
+    async def test_the_health_checks_are_open_and_the_api_is_not(self):
         for secret in None, WRONG, ADMIN[:-1], ADMIN + "x":
             for path in "/healthz", "/readyz":
                 self.assertEqual(self.call(secret, "GET " + path)[0], 200)
