@@ -3,6 +3,7 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <map>
@@ -22,6 +23,9 @@ using prometheus::MetricType;
 using zone::PoolStatus;
 using zone::ZoneStatus;
 using Labels = std::vector<ClientMetric::Label>;
+
+/// A scrape must show the rest even while the database hangs.
+constexpr std::chrono::milliseconds cluster_patience{500};
 
 /// Writes one family at a time, so that a scrape of many zones holds few series at once.
 class Page {
@@ -210,13 +214,40 @@ void Metrics::scrape(const zone::Scope& scope, std::function<void(std::string)> 
     sources_.traffic([this, scope, task = std::move(done)](const http::Traffic& traffic) {
         sources_.zones([this, scope, task, traffic](std::vector<ZoneStatus> zones) {
             sources_.workers.post([this, scope, task, traffic, all = std::move(zones)]() mutable {
-                task(render(traffic, std::move(all), scope));
+                ask_cluster([this, scope, task, traffic,
+                             figures = std::move(all)](const auto& cluster) mutable {
+                    task(render(traffic, std::move(figures), cluster, scope));
+                });
             });
         });
     });
 }
 
+void Metrics::ask_cluster(OnCluster done) {
+    awaiting_cluster_.push_back(std::move(done));
+    if (awaiting_cluster_.size() == 1) {
+        patience_ = sources_.workers.scheduler().after(cluster_patience,
+                                                       [this] { tell_cluster(std::nullopt); });
+    }
+    if (!std::exchange(is_asking_cluster_, true)) {
+        sources_.cluster([this](std::optional<zone::ClusterStatus> status) {
+            sources_.workers.post([this, cluster = std::move(status)] {
+                is_asking_cluster_ = false;
+                patience_ = {};
+                tell_cluster(cluster);
+            });
+        });
+    }
+}
+
+void Metrics::tell_cluster(const std::optional<zone::ClusterStatus>& cluster) {
+    for (const OnCluster& done : std::exchange(awaiting_cluster_, {})) {
+        done(cluster);
+    }
+}
+
 std::string Metrics::render(const http::Traffic& traffic, std::vector<ZoneStatus> zones,
+                            const std::optional<zone::ClusterStatus>& cluster,
                             const zone::Scope& scope) {
     std::erase_if(zones, [&](const ZoneStatus& zone) { return !scope.has(zone.name); });
     Page page;
@@ -227,6 +258,12 @@ std::string Metrics::render(const http::Traffic& traffic, std::vector<ZoneStatus
         page.add({}, commits_);
     }
     add_zones(page, zones);
+    if (cluster) {
+        const auto is_shown = [&](const std::string& zone) { return scope.has(zone); };
+        page.begin("ownerless_zones", "Zones of the cluster that no node has.");
+        page.add({}, static_cast<std::uint64_t>(
+                         std::ranges::count_if(cluster->ownerless_zones, is_shown)));
+    }
     add_pools(page, zones);
     add_actors(page, sources_.system, zones, scope);
     return page.finish();

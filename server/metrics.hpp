@@ -3,9 +3,11 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "actors/scheduler.hpp"
 #include "http/traffic.hpp"
 #include "zone/scope.hpp"
 #include "zone/status.hpp"
@@ -21,6 +23,8 @@ namespace numberhub::server {
 struct MetricSources {
     std::function<void(std::function<void(http::Traffic)>)> traffic;
     std::function<void(std::function<void(std::vector<zone::ZoneStatus>)>)> zones;
+    /// It asks the database, so it may be slow, or give nothing.
+    std::function<void(std::function<void(std::optional<zone::ClusterStatus>)>)> cluster;
     const actors::System& system;
     /// The text is written here, away from the threads that serve requests.
     actors::Dispatcher& workers;
@@ -38,12 +42,24 @@ public:
     void scrape(const zone::Scope& scope, std::function<void(std::string)> done);
 
 private:
+    using OnCluster = std::function<void(const std::optional<zone::ClusterStatus>&)>;
+
+    /// Gives nothing if the database is slow. It and `done` run on the workers.
+    void ask_cluster(OnCluster done);
+    void tell_cluster(const std::optional<zone::ClusterStatus>& cluster);
     [[nodiscard]] std::string render(const http::Traffic& traffic,
-                                     std::vector<zone::ZoneStatus> zones, const zone::Scope& scope);
+                                     std::vector<zone::ZoneStatus> zones,
+                                     const std::optional<zone::ClusterStatus>& cluster,
+                                     const zone::Scope& scope);
 
     MetricSources sources_;
     std::mutex mutex_;
     http::Durations commits_;
+
+    // Only the workers use these.
+    std::vector<OnCluster> awaiting_cluster_;
+    bool is_asking_cluster_ = false;
+    actors::Timer patience_;
 };
 
 }  // namespace numberhub::server

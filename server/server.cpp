@@ -84,6 +84,9 @@ public:
           service_({system_, dispatchers_of(threads_), dispatchers_of(disk_workers_), *journal_,
                     committer_, shared_journal_},
                    configuration.zones) {
+        for (auto& thread : threads_) {
+            thread.set_spin(configuration.spin);
+        }
         log_events(system_.events());
     }
 
@@ -101,6 +104,7 @@ private:
     MetricSources metric_sources() {
         return {.traffic = [this](auto done) { listener_->count_traffic(std::move(done)); },
                 .zones = [this](auto done) { service_.survey(std::move(done)); },
+                .cluster = [this](auto done) { service_.describe_cluster(std::move(done)); },
                 .system = system_,
                 .workers = monitor_};
     }

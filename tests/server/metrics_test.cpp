@@ -14,18 +14,26 @@ struct Scraped {
     std::string scrape() {
         std::string text;
         metrics.scrape({}, [&](std::string page) { text = std::move(page); });
-        clock.run_until_idle();
+        clock.run_for(1s);
         return text;
     }
     bool shows(const std::string& line) { return scrape().find(line) != std::string::npos; }
 
     http::Traffic traffic;
     std::vector<zone::ZoneStatus> zones;
+    /// Without one, the database never answers.
+    std::optional<zone::ClusterStatus> cluster;
     actors::ManualClock clock;
     actors::ManualDispatcher thread{clock};
     actors::System system{thread};
     Metrics metrics{{.traffic = [this](const auto& done) { done(traffic); },
                      .zones = [this](const auto& done) { done(zones); },
+                     .cluster =
+                         [this](const auto& done) {
+                             if (cluster) {
+                                 done(cluster);
+                             }
+                         },
                      .system = system,
                      .workers = thread}};
 };
@@ -52,6 +60,18 @@ TEST_CASE_FIXTURE(Scraped, "a zone's series come and go with it") {
     CHECK(!shows("numberhub_zone_seq{"));
     zones.clear();
     CHECK(!shows("cave"));
+}
+
+TEST_CASE_FIXTURE(Scraped, "metrics count the zones that have no owner") {
+    cluster = {.ownerless_zones = {"cave", "isle"}};
+    CHECK(shows("\nnumberhub_ownerless_zones 2\n"));
+    cluster->ownerless_zones.clear();
+    CHECK(shows("\nnumberhub_ownerless_zones 0\n"));
+}
+
+TEST_CASE_FIXTURE(Scraped, "a database that hangs costs a scrape only its own series") {
+    CHECK(!shows("ownerless"));
+    CHECK(shows("\nnumberhub_actors "));
 }
 
 }  // namespace
