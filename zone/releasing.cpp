@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "zone/change.hpp"
@@ -42,19 +43,22 @@ std::string name_of(const Holding& holding) {
 /// Finds what an item names, or adds a conflict if that is outside the zone or the request's pool.
 std::optional<Holding> find(Zone& zone, const Asked& asked, const Item& item,
                             Conflicts& conflicts) {
+    const std::int64_t named = item.number.value_or(0);
     std::optional<Holding> holding;
     if (!item.object.empty()) {
         holding = zone.numbers().find(numberpool::Key{item.object});
-        if (!holding || asked.target == nullptr) {
-            return holding;
-        }
+    } else if (std::in_range<Number>(named)) {
+        holding = zone.numbers().find(static_cast<Number>(named));
     }
-    const std::int64_t number = holding ? holding->number : item.number.value_or(0);
+    if (holding ? asked.target == nullptr : !item.object.empty()) {
+        return holding;
+    }
+    const std::int64_t number = holding ? holding->number : named;
     if (auto refusal = check_number(zone, number, asked.target)) {
         conflicts.add(std::move(*refusal), item.object, number);
         return std::nullopt;
     }
-    return holding ? holding : zone.numbers().find(static_cast<Number>(number));
+    return holding;
 }
 
 bool is_stale(const Asked& asked, const Holding& holding) {

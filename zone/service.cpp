@@ -139,7 +139,7 @@ struct Service::Insides {
         configure(std::move(calls), catalogue, std::move(done));
     }
 
-    void send_to_all_zones(Job job, Courier& courier) {
+    void send_to_all_zones(Job job, Courier& courier) const {
         Call& call = job.calls().front();
         if (const auto refusal = check_for_all_zones(call.request, *job.caller())) {
             return job.refuse_all(*refusal);
