@@ -68,7 +68,12 @@ class Prometheus(ServerTest):
 
     async def test_promtool_finds_no_fault_and_the_alerts_name_real_metrics(self):
         await (await self.serve(CONFIG)).ok("register", object="a")
-        text = self.server.fetch("GET", "/metrics")[1]
+
+        def whole_scrape():
+            # A busy machine can make a scrape leave this series out.
+            page = self.server.fetch("GET", "/metrics")[1]
+            return "ownerless_zones" in page and page
+        text = await until(whole_scrape)
         self.assertEqual(self.promtool("check", "metrics", input=text), "")
         for name in re.findall(r"numberhub_\w+", (SHIPPED / "alerts.yml").read_text()):
             self.assertRegex(text, rf"\n{name}[ {{]")

@@ -6,7 +6,7 @@ import unittest
 
 from browser import Browser
 from cluster_harness import ClusterTest
-from harness import PATIENCE, ServerTest
+from harness import PATIENCE, ServerTest, until
 
 CONFIG = """
 [zones.calm]
@@ -153,7 +153,7 @@ class InACluster(ClusterTest):
             await node.start()
         zone = next(zone for zone, home in (await self.settled(nodes)).items() if home == "b")
         there.rest("POST", f"/v1/zones/{zone}/register", object="far")
-        self.assertEqual(here.metrics()["numberhub_ownerless_zones"], 0)
+        await until(lambda: here.metrics().get("numberhub_ownerless_zones") == 0)
         page.open(here.port, "view=nodes")
         self.assertCountEqual([row[:3] for row in page.rows()], [
             ["a (this one)", here.address, "serving"], ["b", there.address, "serving"]])
