@@ -1,6 +1,7 @@
 #include "http/listener.hpp"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <boost/asio/post.hpp>
@@ -137,9 +138,9 @@ private:
     }
 
     void accept() {
-        Station& station = stations_[next_station_];
-        socket_.async_accept(station.context,
-                             [this, &station](ErrorCode error, TcpSocket::Native socket) {
+        // A pending accept must not hold a socket of another context, which may be destroyed first.
+        socket_.async_accept(stations_.front().context,
+                             [this](ErrorCode error, TcpSocket::Native socket) {
                                  if (!socket_.is_open()) {
                                      return;
                                  }
@@ -147,7 +148,7 @@ private:
                                      return pause(error);
                                  }
                                  is_failing_ = false;
-                                 hand_over(std::move(socket), station);
+                                 hand_over(std::move(socket), stations_[next_station_]);
                                  accept();
                              });
     }
@@ -173,10 +174,18 @@ private:
                 return;
             }
         }
+        ErrorCode error;
+        TcpSocket::Native moved{station.context};
+        const int descriptor = socket.release();
+        moved.assign(socket_.local_endpoint().protocol(), descriptor, error);
+        if (error) {
+            ::close(descriptor);
+            return;
+        }
         ++commons_.connections;
         next_station_ = (next_station_ + 1) % stations_.size();
         asio::post(station.context,
-                   [&station, is_past_limit = open >= limit, client = std::move(socket)]() mutable {
+                   [&station, is_past_limit = open >= limit, client = std::move(moved)]() mutable {
                        station.adopt(wrap(std::move(client), station.certificate), is_past_limit);
                    });
     }
