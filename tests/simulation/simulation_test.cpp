@@ -71,7 +71,7 @@ private:
                 server.act();
             }
             // Stopping short of idle lets faults strike in the middle of things.
-            for (int steps = 0; step() && !(++steps > 3 && world_.has_fault(30));) {
+            for (int steps = 0; step() && (++steps <= 3 || !world_.has_fault(30));) {
             }
             strike();
             world_.clock.advance(tick);
