@@ -30,6 +30,8 @@ if(NUMBERHUB_SANITIZE)
   add_compile_options(-fsanitize=${NUMBERHUB_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${NUMBERHUB_SANITIZE})
+  # This check opens a pipe, so it raises false alarms in a process that is out of descriptors.
+  add_compile_options(-fno-sanitize=vptr)
   # g++ warns that ThreadSanitizer ignores the fences that Asio puts around each handler.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
