@@ -166,7 +166,6 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
     Framing& framing = exchange->envelopes.back().framing;
     framing.keep_alive = head.keep_alive;
     framing.is_http_1_0 = head.is_http_1_0;
-    framing.target = exchange->keep_text(head.target);
     framing.omits_body = head.method == std::string_view("HEAD");
     if (is_admitted && !head.origin.empty()) {
         framing.headers = exchange->keep_text(std::string(framing.headers) +

@@ -148,7 +148,8 @@ std::optional<Page> route(const RequestHead& head, std::string_view body, Decode
                           Exchange& exchange) {
     static const std::vector<Pattern> patterns = make_patterns();
 
-    const auto url = urls::parse_origin_form(exchange.keep_text(head.target));
+    const std::string_view target = exchange.keep_text(head.target);
+    const auto url = urls::parse_origin_form(target);
     if (!url) {
         exchange.add_refusal(
             zone::Error::bad_request,
@@ -171,6 +172,7 @@ std::optional<Page> route(const RequestHead& head, std::string_view body, Decode
             RequestBuilder& builder = decoder.read_body(body, *pattern.operation, exchange);
             add_fields(builder, *url, pattern, segments, exchange);
             builder.finish();
+            exchange.envelopes.back().framing.target = target;
         } else if (pattern.file != nullptr) {
             add_file(*pattern.file, exchange);
         }

@@ -71,12 +71,8 @@ std::string verify(storage::Journal& stored, const fs::path& path) {
     for (const auto& name : journal.zones()) {
         const auto state = zone::replay(journal, name, zone::time_since_1970(), 0).state;
         if (state.exists()) {
-            std::uint64_t held = 0;
-            state.numbers->select({}, 0, [&](const numberpool::Holding& /*holding*/) {
-                ++held;
-                return true;
-            });
-            report += fmt::format("zone {}: seq {}, {} held\n", name, state.seq, held);
+            report +=
+                fmt::format("zone {}: seq {}, {} held\n", name, state.seq, state.numbers->held());
         }
     }
     return report + fmt::format("{} is whole\n", path.string());

@@ -2,19 +2,9 @@
 
 #include <utility>
 
+#include "actors/all_of.hpp"
+
 namespace numberhub::zone {
-namespace {
-
-class Everyone final : public actors::Candidates {
-public:
-    explicit Everyone(std::size_t size) : size_(size) {}
-    [[nodiscard]] std::size_t size() const override { return size_; }
-
-private:
-    std::size_t size_;
-};
-
-}  // namespace
 
 const storage::Node* Placement::home_of(std::string_view zone,
                                         std::span<const storage::Node> nodes) {
@@ -34,7 +24,7 @@ const storage::Node* Placement::home_of(std::string_view zone,
         ring_names_ = std::move(names);
         ring_ = actors::make_logic("consistent-hash", ring_names_);
     }
-    return willing.at(ring_->pick(Everyone{willing.size()}, {zone}).value_or(0));
+    return willing.at(ring_->pick(actors::AllOf{willing.size()}, {zone}).value_or(0));
 }
 
 storage::Claim Placement::claim(const std::string& zone, bool may_create) {

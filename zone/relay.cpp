@@ -14,9 +14,7 @@ namespace {
 constexpr std::chrono::milliseconds retry_pause{50};
 
 bool calls_for_retry(const Outcome& outcome) {
-    const auto* refusal = std::get_if<Refusal>(&outcome);
-    return refusal != nullptr &&
-           (refusal->error == Error::moved || refusal->error == Error::unavailable);
+    return is_refusal(outcome, Error::moved) || is_refusal(outcome, Error::unavailable);
 }
 
 }  // namespace

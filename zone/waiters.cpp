@@ -64,9 +64,7 @@ Waiters::Waiters() : queue_(std::make_unique<Queue>()) {}
 Waiters::~Waiters() = default;
 
 bool Waiters::calls_for_waiting(const Outcome& outcome) {
-    const auto* refusal = std::get_if<Refusal>(&outcome);
-    return refusal != nullptr &&
-           (refusal->error == Error::exhausted || refusal->error == Error::suspended);
+    return is_refusal(outcome, Error::exhausted) || is_refusal(outcome, Error::suspended);
 }
 
 void Waiters::add(const Request& request, std::shared_ptr<Caller> caller, actors::Dispatcher& home,

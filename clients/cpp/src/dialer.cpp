@@ -3,22 +3,13 @@
 #include <utility>
 #include <vector>
 
+#include "actors/all_of.hpp"
 #include "actors/ask.hpp"
-#include "actors/routing_logic.hpp"
 
 namespace numberhub::client::detail {
 namespace {
 
 constexpr Milliseconds head_start{100};
-
-class AllOf final : public actors::Candidates {
-public:
-    explicit AllOf(std::size_t size) : size_(size) {}
-    [[nodiscard]] std::size_t size() const override { return size_; }
-
-private:
-    std::size_t size_;
-};
 
 struct Attempts {
     std::vector<Address> addresses;
@@ -44,7 +35,7 @@ void dial(actors::IoDispatcher& home, const std::vector<std::string>& addresses,
     const std::size_t count = addresses.size();
     const auto attempts = std::make_shared<Attempts>();
     const auto logic = actors::make_logic("tail-chopping", addresses);
-    for (const std::size_t index : logic->select(AllOf{count}, {})) {
+    for (const std::size_t index : logic->select(actors::AllOf{count}, {})) {
         attempts->addresses.push_back(*Address::parse(addresses[index]));
     }
     attempts->sockets.resize(count);
