@@ -75,6 +75,9 @@ private:
     void on_chunk_header_impl(std::uint64_t /*size*/, string_view /*extensions*/,
                               error_code& /*error*/) override {}
     void on_finish_impl(error_code& /*error*/) override {}
+    // Newer versions of Beast require this, and Boost 1.81 has nothing for it to override.
+    void on_trailer_field_impl(field /*name*/, string_view /*spelling*/, string_view /*value*/,
+                               error_code& /*error*/) {}
 
     RequestHead& head_;
     Buffer& body_;

@@ -193,7 +193,7 @@ bool is_loopback(std::string_view host) {
         case urls::host_type::ipv6:
             return authority->host_ipv6_address().is_loopback();
         default:
-            return urls::grammar::ci_is_equal(authority->host(), urls::string_view("localhost"));
+            return urls::grammar::ci_is_equal(authority->host(), std::string_view("localhost"));
     }
 }
 
