@@ -68,12 +68,14 @@ void Directory::deliver(Job job) {
         return refuse_for_missing_zone(std::move(job));
     }
     const auto& [hub, seat] = found != residents_.end() ? found->second : open(job.zone());
-    seat->may_create |= creates;
+    job.is_creating = creates;
     HubMail mail{std::move(job)};
     if (hub.tell(std::move(mail)) == actors::Delivery::full) {
         // NOLINTNEXTLINE(bugprone-use-after-move): mail that is refused stays with its sender.
         std::get<Job>(mail).refuse_all(
             refuse(Error::overloaded, "too many requests wait for zone '{}'", hub.name()));
+    } else if (creates) {
+        ++seat->creating_jobs;
     }
 }
 

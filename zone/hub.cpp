@@ -69,8 +69,8 @@ private:
         // A commit of the last instance may be under way, and the journal must be read after it.
         const auto ask = [this] {
             mail_before_look_ = self().mailbox_depth();
-            host_.loaders.tell(
-                Load{seat_->name, seat_->may_create, actors::Reply<Loaded>{reply_to_load()}});
+            host_.loaders.tell(Load{seat_->name, seat_->creating_jobs > 0,
+                                    actors::Reply<Loaded>{reply_to_load()}});
         };
         ledger_.after_commit(
             [countdown = count_down_to([executor = executor(), ask] { executor.post(ask); })] {});
@@ -243,6 +243,7 @@ private:
     }
 
     void handle(Job& job) {
+        seat_->creating_jobs -= job.is_creating ? 1 : 0;
         if (!zone_) {
             return job.refuse_all(not_loaded());
         }
@@ -308,8 +309,6 @@ private:
         if (zone_ && !host_.is_closed &&
             !(seat_->exists && host_.placement->journal().holds(session_) &&
               host_.placement->belongs_here(seat_->name))) {
-            // Mail that waits may be about to create the zone.
-            seat_->may_create &= self().mailbox_depth() > 0;
             is_reconsidering_ = true;
             leave();
         }

@@ -77,8 +77,8 @@ struct Seat {
     bool is_vacant = false;
     /// Set while a vacant hub holds its mail back, because what it found may have changed.
     std::function<void()> look_again;
-    /// A request that would create the zone has been sent to the hub.
-    bool may_create = false;
+    /// How many jobs in the hub's mailbox are marked as creating.
+    std::size_t creating_jobs = 0;
     bool has_waiters = false;
     /// Failed loads and commits since the last commit that worked.
     unsigned storage_failures = 0;

@@ -59,6 +59,9 @@ public:
         deliver();
     }
 
+    /// One of its calls would create the zone. Only a cluster needs to know.
+    bool is_creating = false;
+
 private:
     std::shared_ptr<Batch> batch_;
     std::span<Call> calls_;

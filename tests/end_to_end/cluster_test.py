@@ -1,5 +1,6 @@
 """Three nodes on one PostgreSQL, while all goes well."""
 
+import asyncio
 import collections
 import http.client
 import signal
@@ -47,6 +48,14 @@ class Cluster(ClusterTest):
         self.assertIn("reloaded", await c.reload(CONFIG.replace("5000", "6000")))
         self.assertEqual({zone["max"] for zone in a.rest("GET", "/v1/zones")["zones"]}, {6000})
         self.assertIn("refused", await c.reload(CONFIG.replace("max = 5000", "min = 9")))
+
+    async def test_nodes_that_start_together_agree_on_who_creates_each_zone(self):
+        nodes = [self.add_node(name) for name in "abcd"]
+        for _ in range(6):
+            await asyncio.gather(*(node.start() for node in nodes))
+            self.assertEqual(len(nodes[0].rest("GET", "/v1/zones")["zones"]), len(ZONES))
+            await asyncio.gather(*(node.stop() for node in nodes))
+            self.database.sql("DROP SCHEMA numberhub CASCADE")
 
     async def test_a_rolling_restart_loses_nothing(self):
         nodes = await self.start_cluster()
