@@ -38,7 +38,10 @@ Membership::Membership(ClusterSettings settings, std::string label,
     : settings_(std::move(settings)),
       label_(std::move(label)),
       on_connect_(std::move(on_connect)),
-      connection_({settings_.url, label_, settings_.node_timeout}),
+      connection_({.url = settings_.url,
+                   .label = label_,
+                   .patience = settings_.node_timeout,
+                   .reports_loss = true}),
       session_(fresh_session()) {
     join();
     wake_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

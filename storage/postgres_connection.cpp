@@ -140,6 +140,7 @@ void Connection::open() {
             warning_.clear();
             return;
         }
+        require(!settings_.reports_loss);
         close();
     }
     // The URL overrides what comes before it, and is overridden by what follows.

@@ -62,6 +62,9 @@ public:
         std::chrono::milliseconds patience{0};
         /// Asked while it waits. If it says no, the statement fails at once.
         std::function<bool()> is_worth_waiting;
+        /// For a caller that sets up each connection: one that was lost while idle fails the next
+        /// statement, instead of being replaced unseen.
+        bool reports_loss = false;
     };
 
     explicit Connection(Settings settings);

@@ -2,9 +2,12 @@
 
 #include <cstdlib>
 #include <future>
+#include <utility>
 
+#include "storage/membership.hpp"
 #include "storage/postgres_connection.hpp"
 #include "storage/postgres_journal.hpp"
+#include "storage/postgres_schema.hpp"
 #include "tests/storage/fixture.hpp"
 
 namespace numberhub::storage::test {
@@ -144,6 +147,32 @@ TEST_CASE("rows that a snapshot replaces leave the database") {
         commit(*journal, {whole_snapshot("z", "new")});
     }
     CHECK(store.connect().run("SELECT 1 FROM numberhub.journal") == 1);
+}
+
+TEST_CASE("a node sets up the connection that replaces one lost between two statements") {
+    const Postgres store;
+    auto other = store.connect();
+    postgres::set_up_schema(other);
+    std::promise<void> replaced;
+    int connections = 0;
+    bool is_cut = false;
+    postgres::Membership membership({store.url, "one", "here:1", std::chrono::minutes{1}}, "cut",
+                                    [&](postgres::Connection& /*connection*/) {
+                                        if (++connections == 2) {
+                                            replaced.set_value();
+                                        }
+                                    });
+    // The node's own thread waits here, so it is not watching its socket.
+    const auto cut_once = [&](const Census& /*census*/) {
+        if (!std::exchange(is_cut, true)) {
+            other.run(R"(
+                SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity
+                WHERE application_name = 'cut')");
+        }
+    };
+    auto second_connection = replaced.get_future();
+    membership.listen({.on_roll_call = cut_once});
+    CHECK(second_connection.wait_for(std::chrono::minutes{1}) == std::future_status::ready);
 }
 
 }  // namespace
