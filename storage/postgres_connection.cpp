@@ -36,6 +36,18 @@ std::string big_endian(Integer value) {
     return {reinterpret_cast<const char*>(&turned), sizeof turned};
 }
 
+/// libpq's own complaint would quote the password.
+void check_url(const std::string& url) {
+    const bool is_database_name = url.find_first_of(":=") == std::string::npos;
+    const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options{
+        PQconninfoParse(url.c_str(), nullptr), PQconninfoFree};
+    if (!options && !is_database_name) {
+        throw StorageError(
+            "PostgreSQL: the URL is malformed, or has an unknown parameter. Write it as "
+            "postgresql://user:password@host/database, with %25 for a % in the password");
+    }
+}
+
 }  // namespace
 
 Array::Array(Of type) {
@@ -143,6 +155,7 @@ void Connection::open() {
         require(!settings_.reports_loss);
         close();
     }
+    check_url(settings_.url);
     // The URL overrides what comes before it, and is overridden by what follows.
     const std::array<const char*, 6> keys{"connect_timeout",  "tcp_user_timeout",     "dbname",
                                           "application_name", "target_session_attrs", nullptr};

@@ -175,5 +175,19 @@ TEST_CASE("a node sets up the connection that replaces one lost between two stat
     CHECK(second_connection.wait_for(std::chrono::minutes{1}) == std::future_status::ready);
 }
 
+TEST_CASE("a malformed URL is refused without showing its password") {
+    for (const char* url : {"postgresql://user:hunter%two@127.0.0.1:1/database",
+                            "postgresql://user:hunter@[::1:1/database"}) {
+        std::string message;
+        try {
+            (void)open_postgres_journal({url, "one"});
+        } catch (const StorageError& error) {
+            message = error.what();
+        }
+        CHECK(message.find("the URL is malformed") != std::string::npos);
+        CHECK(message.find("hunter") == std::string::npos);
+    }
+}
+
 }  // namespace
 }  // namespace numberhub::storage::test
