@@ -126,9 +126,7 @@ void reload(Server& server, const Arguments& arguments, const Configuration& run
     }
 }
 
-}  // namespace
-
-int serve(const Arguments& arguments) {
+int start_and_serve(const Arguments& arguments) {
     const auto orders = std::make_shared<Orders>();
     turn_signals_into(orders);
     const Configuration configuration = load_configuration(arguments);
@@ -165,6 +163,19 @@ int serve(const Arguments& arguments) {
     }
     spdlog::info("stopped");
     return order == Order::stop ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+
+int serve(const Arguments& arguments) {
+    // For a fault in the configuration, which otherwise decides the log's form.
+    start_log("error", arguments.log_format.value_or("text"));
+    try {
+        return start_and_serve(arguments);
+    } catch (const std::exception& error) {
+        spdlog::error("cannot serve: {}", error.what());
+        return EXIT_FAILURE;
+    }
 }
 
 }  // namespace numberhub::server

@@ -5,7 +5,7 @@
 namespace numberhub::server {
 
 /// Serves until SIGTERM or SIGINT, and returns the exit status. It takes over the process's signals
-/// and log. If it cannot start, it throws a std::exception that says why.
+/// and log. If it cannot start, it logs why.
 [[nodiscard]] int serve(const Arguments& arguments);
 
 }  // namespace numberhub::server
