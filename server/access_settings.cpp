@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/asio/ip/address.hpp>
 #include <optional>
 #include <set>
 
@@ -137,12 +136,6 @@ http::Certificate read_certificate(const SettingReader& table,
     } catch (const std::runtime_error& error) {
         throw zone::SettingError(chain->line(), error.what());
     }
-}
-
-bool is_loopback(const std::string& host) {
-    boost::system::error_code error;
-    const auto address = boost::asio::ip::make_address(host, error);
-    return error ? host == "localhost" : address.is_loopback();
 }
 
 }  // namespace numberhub::server

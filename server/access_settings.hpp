@@ -21,7 +21,4 @@ namespace numberhub::server {
 [[nodiscard]] http::Certificate read_certificate(const zone::SettingReader& table,
                                                  const std::filesystem::path& folder);
 
-/// Whether only this machine can reach a server that listens there.
-[[nodiscard]] bool is_loopback(const std::string& host);
-
 }  // namespace numberhub::server

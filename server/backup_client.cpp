@@ -14,6 +14,8 @@
 #include <boost/beast/http/string_body.hpp>
 #include <limits>
 
+#include "server/address.hpp"
+
 namespace numberhub::server {
 namespace {
 
@@ -105,9 +107,9 @@ void download_backup(const http::Options& server, const Trust& trust, const stor
         }
     } catch (const boost::system::system_error& error) {
         throw std::runtime_error(fmt::format(
-            "cannot get a backup from {}:{}: {}. Give the server's --config, or its --listen with "
+            "cannot get a backup from {}: {}. Give the server's --config, or its --listen with "
             "--tls or --ca if it has TLS, or, if it is stopped, its --data",
-            server.host, server.port, error.code().message()));
+            host_and_port(server.host, server.port), error.code().message()));
     }
 }
 

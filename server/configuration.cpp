@@ -4,11 +4,12 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <set>
 
 #include "server/access_settings.hpp"
+#include "server/address.hpp"
 #include "server/cluster_settings.hpp"
+#include "server/decimal.hpp"
 #include "server/setting_files.hpp"
 #include "zone/setting_reader.hpp"
 
@@ -60,16 +61,6 @@ void read_limits(Configuration& configuration, const SettingReader& table) {
         });
     }
     configuration.zones.limits.items = configuration.http.limits.items;
-}
-
-template <typename Integer>
-std::optional<Integer> parse_decimal(std::string_view text) {
-    Integer value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size()) {
-        return std::nullopt;
-    }
-    return value;
 }
 
 void read_listen(http::Options& options, const SettingReader& field) {
@@ -269,7 +260,7 @@ void apply_arguments(Configuration& configuration, const Arguments& arguments) {
 std::map<std::string, std::string> settings_as_text(const Configuration& configuration) {
     const http::Options& http = configuration.http;
     std::map<std::string, std::string> texts{
-        {"server.listen", fmt::format("{}:{}", http.host, http.port)},
+        {"server.listen", host_and_port(http.host, http.port)},
         {"server.data", configuration.data.string()},
         {"server.postgres", configuration.cluster.url},
         {"server.node", configuration.cluster.node},

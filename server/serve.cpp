@@ -13,7 +13,7 @@
 
 #include "actors/coordinated_shutdown.hpp"
 #include "http/listener.hpp"
-#include "server/access_settings.hpp"
+#include "server/address.hpp"
 #include "server/cluster_settings.hpp"
 #include "server/log.hpp"
 #include "server/server.hpp"

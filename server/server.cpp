@@ -1,7 +1,5 @@
 #include "server/server.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -11,6 +9,7 @@
 #include "actors/io_dispatcher.hpp"
 #include "actors/system.hpp"
 #include "http/listener.hpp"
+#include "server/address.hpp"
 #include "server/log.hpp"
 #include "server/metrics.hpp"
 #include "storage/backup.hpp"
@@ -216,10 +215,7 @@ void Server::set_credentials(http::Credentials credentials) {
 std::string Server::open() {
     parts_->is_open_ = true;
     parts_->listener_->start();
-    const std::string& host = parts_->host_;
-    auto address =
-        fmt::format("{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']',
-                    parts_->listener_->port());
+    auto address = host_and_port(parts_->host_, parts_->listener_->port());
     if (auto* cluster = parts_->shared_journal_) {
         cluster->want_zones(parts_->advertised_.empty() ? address : parts_->advertised_);
     }

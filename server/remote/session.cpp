@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "server/address.hpp"
 #include "server/configuration.hpp"
 #include "server/quoting.hpp"
 #include "server/remote/exit.hpp"
@@ -21,9 +22,7 @@ constexpr std::chrono::milliseconds poll_interval{20};
 /// Takes from the server's own file what the command line does not say.
 void read_configuration(client::ConnectionOptions& options, const Target& target) {
     const http::Options server = load_configuration({.config = target.config}).http;
-    const bool is_ipv6 = server.host.find(':') != std::string::npos;
-    options.addresses = {
-        fmt::format("{}:{}", is_ipv6 ? "[" + server.host + "]" : server.host, server.port)};
+    options.addresses = {host_and_port(server.host, server.port)};
     const auto& tokens = server.credentials.tokens;
     const auto strongest = std::ranges::max_element(tokens, {}, [](const http::Token& token) {
         return std::pair(token.scope.has("*"), token.role);

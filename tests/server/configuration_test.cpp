@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "server/address.hpp"
 #include "server/layout_report.hpp"
 #include "server/pool_import.hpp"
 #include "tests/server/scratch_folder.hpp"
@@ -46,6 +47,13 @@ TEST_CASE("arguments outrank the file") {
     CHECK(configuration.data == "b");
     CHECK(configuration.threads == 10);
     CHECK(configuration.log_level == "error");
+}
+
+TEST_CASE("an address is shown as it is typed") {
+    for (const std::string listen : {"127.0.0.1:7400", "[::1]:7400", "localhost:0"}) {
+        const auto options = load_configuration({.listen = listen}).http;
+        CHECK(host_and_port(options.host, options.port) == listen);
+    }
 }
 
 TEST_CASE("a relative data folder in the file does not depend on where the server starts") {
