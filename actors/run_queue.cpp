@@ -78,14 +78,3 @@ void RunQueue::run() noexcept {
 }
 
 }  // namespace actors::detail
-
-namespace actors {
-
-Dispatcher::Dispatcher(const Clock& clock, Pace pace)
-    : clock_(clock),
-      run_queue_(std::make_unique<detail::RunQueue>(*this, pace.per_actor, pace.per_task)),
-      scheduler_(clock, [this] { first_due_changed(); }) {}
-
-Dispatcher::~Dispatcher() = default;
-
-}  // namespace actors

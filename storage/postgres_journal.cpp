@@ -58,10 +58,9 @@ public:
 
     std::vector<std::string> zones() override {
         std::vector<std::string> names;
-        Borrowed {
-            *this
-        } -> run("SELECT name FROM numberhub.zones WHERE last_row > 0 ORDER BY name", {},
-                 [&](const Row& row) { names.emplace_back(row.text(0)); });
+        const Borrowed connection{*this};
+        connection->run("SELECT name FROM numberhub.zones WHERE last_row > 0 ORDER BY name", {},
+                        [&](const Row& row) { names.emplace_back(row.text(0)); });
         return names;
     }
 
@@ -111,12 +110,11 @@ public:
     }
 
     void send(Session to, std::string_view mail) override {
-        Borrowed {
-            *this
-        } -> run(R"(
+        const Borrowed connection{*this};
+        connection->run(R"(
             INSERT INTO numberhub.mail SELECT session, $2::bytea FROM numberhub.nodes
             WHERE session = $1::bigint RETURNING pg_notify('numberhub', ''))",
-                 {postgres::value_of(to), mail});
+                        {postgres::value_of(to), mail});
     }
 
     void listen(Listener listener) override { membership_.listen(std::move(listener)); }

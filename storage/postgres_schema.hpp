@@ -8,7 +8,7 @@
 namespace numberhub::storage::postgres {
 
 /// Makes the schema `numberhub` unless it is there, also while other nodes do. Throws StorageError
-/// if it is of a newer format.
+/// if it is of a newer format, or a restore into it has not finished.
 void set_up_schema(Connection& connection);
 
 /// While this is set, set_up_schema() refuses the database.

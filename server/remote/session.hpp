@@ -44,14 +44,14 @@ public:
     /// Gives `take` the events of the zones watched, until it returns false.
     void follow(const std::function<bool(const client::Event&)>& take);
 
-    [[noreturn]] void fail(const client::Failure& failure) const;
-
     /// Prints a table of one row.
     void show(const Row& row) const;
 
     [[nodiscard]] bool is_json() const { return is_json_; }
 
 private:
+    [[noreturn]] void fail(const client::Failure& failure) const;
+
     bool is_json_;
     std::vector<client::Event> events_;
     client::Connection connection_;

@@ -1,7 +1,7 @@
 #include <regex>
 #include <stdexcept>
 
-#include "actors/groups.hpp"
+#include "actors/categories.hpp"
 #include "actors/listeners.hpp"
 #include "tests/actors/world.hpp"
 

@@ -11,9 +11,9 @@ namespace actors {
 
 /// Sends each actor a copy, and returns how many accepted it.
 template <class M>
-std::size_t broadcast(const std::vector<Ref<M>>& group, const std::type_identity_t<M>& message) {
+std::size_t broadcast(const std::vector<Ref<M>>& members, const std::type_identity_t<M>& message) {
     std::size_t accepted = 0;
-    for (const auto& actor : group) {
+    for (const auto& actor : members) {
         accepted += actor.tell(message) == Delivery::accepted ? 1 : 0;
     }
     return accepted;
@@ -22,15 +22,15 @@ std::size_t broadcast(const std::vector<Ref<M>>& group, const std::type_identity
 /// Sends to the member with the fewest pending messages among those that are not full, and tries no
 /// other if it refuses. With System::members, this is a send to a category.
 template <class M>
-Delivery tell_least_busy(const std::vector<Ref<M>>& group, std::type_identity_t<M>&& message) {
+Delivery tell_least_busy(const std::vector<Ref<M>>& members, std::type_identity_t<M>&& message) {
     const Ref<M>* best = nullptr;
-    for (const auto& actor : group) {
+    for (const auto& actor : members) {
         if (!actor.is_full() && (!best || actor.mailbox_depth() < best->mailbox_depth())) {
             best = &actor;
         }
     }
     if (!best) {
-        return group.empty() ? Delivery::stopped : Delivery::full;
+        return members.empty() ? Delivery::stopped : Delivery::full;
     }
     return best->tell(std::move(message));
 }
