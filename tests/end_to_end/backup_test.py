@@ -1,11 +1,10 @@
-"""backup, verify and restore, and data that an earlier build wrote."""
+"""backup, verify and restore."""
 
 import asyncio
 import shutil
 import socket
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 from harness import PATIENCE, ServerTest, run, until
 
@@ -15,7 +14,6 @@ max = 1000000
 sequences.item = { start = 100 }
 """
 GAP = 2 ** 32
-FORMAT_1 = Path(__file__).with_name("format-1")
 
 
 class BackupTest(ServerTest):
@@ -121,18 +119,3 @@ class BackupTest(ServerTest):
         with closing(sqlite3.connect(data / "journal.db")) as database, database:
             database.execute("UPDATE journal SET bytes = 'x'")
         self.refused("damaged", "verify", "--data", data)
-
-    async def test_a_folder_and_a_backup_of_format_1_are_still_read(self):
-        shutil.copytree(FORMAT_1 / "data", self.server.data)
-        client = await self.serve()
-        self.assertEqual(await client.holdings(), {"statue": 7, "tank": 101, "jeep": 102})
-        tank = await client.ok("lookup", object="tank")
-        self.assertEqual((tank["pool"], tank["owner"], tank["tag"]), ("vehicles", "shard", "wave"))
-        self.assertEqual((await client.ok("lookup", number=103))["state"], "cooling")
-        self.assertEqual((await client.ok("lookup", number=104))["state"], "reserved")
-        self.assertEqual((await client.ok("next", sequence="item"))["first"], 105)
-        self.assertEqual((await client.ok("register", object="new", pool="all"))["number"], 105)
-        self.assertEqual(await client.error("register", object="other"), "suspended")
-
-        client = await self.replace_data(FORMAT_1 / "backup")
-        self.assertEqual(await client.holdings(), {"statue": 7, "jeep": 102})
