@@ -206,7 +206,8 @@ class ClusterTest(ServerTest):
     async def _end_nodes(self):
         for player in self.players:
             player.task.cancel()
-        running = [node for node in self.nodes if node.process and node.process.poll() is None]
+        # Not poll(), so that a node which has died unseen fails its stop.
+        running = [node for node in self.nodes if node.process and node.process.returncode is None]
         try:
             for node in running:
                 node.process.send_signal(signal.SIGCONT)
