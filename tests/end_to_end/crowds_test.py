@@ -9,7 +9,6 @@ import socket
 from harness import MEBIBYTE, PATIENCE, ServerTest, parse, unless_sanitized, until
 
 HOUR = 3_600_000
-FULL = ("too_large", "overloaded")
 
 
 def longest(index):
@@ -47,7 +46,7 @@ class CrowdsTest(ServerTest):
         await self.in_arrays("register", [{"zone": f"z{index}", "object": longest(index)}
                                           for index in range(9999)])
         client = await self.kill_and_start()
-        self.assertIn(await client.error("create_zone", zone="more"), FULL)
+        self.assertEqual(await client.error("create_zone", zone="more"), "too_large")
         self.assertEqual(len((await client.ok("zones", zone=None))["zones"]), 10000)
         self.assertEqual((await client.ok("find", zone=None, object=longest(7)))["zone"], "z7")
         self.assertEqual(self.server.fetch("GET", "/metrics")[0], 200)
@@ -61,7 +60,8 @@ class CrowdsTest(ServerTest):
         pools["p1000"] = {"ranges": [[1000, 1000]]}
         await client.ok("create_zone", zone="isle", pools=pools)
         client.zone = "isle"
-        self.assertIn(await client.error("set_pool", pool="more", ranges=[[1001, 1001]]), FULL)
+        self.assertEqual(await client.error("set_pool", pool="more", ranges=[[1001, 1001]]),
+                         "too_large")
         reply = await client.ok("register", pool="p1", objects=list(range(1000)))
         self.assertEqual(reply["numbers"], list(range(1, 1001)))
         self.assertEqual(await client.error("register", pool="p1", object="more"), "exhausted")
@@ -71,7 +71,7 @@ class CrowdsTest(ServerTest):
         leases = await self.in_arrays("lease", [{"owner": longest(index), "ttl_ms": HOUR}
                                                 for index in range(100_000)])
         client = await self.kill_and_start()
-        self.assertIn(await client.error("lease", owner="more"), FULL)
+        self.assertEqual(await client.error("lease", owner="more"), "overloaded")
         await client.ok("lease", owner=longest(0), takeover="keep")
         await client.ok("revoke", lease=leases[-1]["lease"])
         await client.ok("lease", owner="more")
@@ -104,7 +104,7 @@ class CrowdsTest(ServerTest):
                 waits.append(await client.send("register", object=longest(len(waits)),
                                                tag=longest(len(waits)), wait_ms=60000))
             await client.ok("lookup", number=1)
-        self.assertIn(await admin.error("register", object="more", wait_ms=60000), FULL)
+        self.assertEqual(await admin.error("register", object="more", wait_ms=60000), "overloaded")
         await admin.ok("resume", pool="generic")
         replies = await asyncio.wait_for(asyncio.gather(*waits), PATIENCE)
         self.assertEqual([reply["number"] for reply in replies], list(range(1, 10001)))
@@ -115,7 +115,7 @@ class CrowdsTest(ServerTest):
         watchers = [await self.connect() for _ in range(1000)]
         for watcher in watchers:
             await watcher.ok("watch")
-        self.assertIn(await writer.error("watch"), FULL)
+        self.assertEqual(await writer.error("watch"), "overloaded")
         await writer.all_ok(("register", {"object": index}) for index in range(10))
         await until(lambda: all(len(watcher.events) == 10 for watcher in watchers))
         await watchers[0].ok("unwatch")

@@ -23,11 +23,13 @@ class ConfiguredLimitsTest(ServerTest):
         await client.send("register", object="waiter", wait_ms=60000)
         seq = (await client.ok("zone"))["seq"]
 
-        for op, fields in (("create_zone", {"zone": "moon"}), ("lease", {"owner": "b"}),
-                           ("set_pool", {"pool": "b", "ranges": [[2, 2]]}), ("watch", {}),
-                           ("register", {"object": "b", "wait_ms": 60000}),
-                           ("unregister", {"objects": ["a", "b", "c"]})):
-            self.assertIn(await other.error(op, **fields), ("too_large", "overloaded"), op)
+        for op, fields, error in (("create_zone", {"zone": "moon"}, "too_large"),
+                                  ("set_pool", {"pool": "b", "ranges": [[2, 2]]}, "too_large"),
+                                  ("unregister", {"objects": ["a", "b", "c"]}, "too_large"),
+                                  ("lease", {"owner": "b"}, "overloaded"),
+                                  ("register", {"object": "b", "wait_ms": 60000}, "overloaded"),
+                                  ("watch", {}, "overloaded")):
+            self.assertEqual(await other.error(op, **fields), error, op)
         self.assertEqual((await other.ok("zone"))["seq"], seq)
 
 
