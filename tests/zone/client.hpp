@@ -43,11 +43,10 @@ public:
         }
     }
     void on_event(const Event& event) override { events.emplace_back(event); }
-    void on_watch_lost(std::string_view /*zone*/) override { has_lost_watch = true; }
+    void on_watch_lost(std::string_view /*zone*/) override {}
 
     std::map<std::string, Reply> late_replies;
     std::vector<Heard> events;
-    bool has_lost_watch = false;
 };
 
 /// A list for a request, with the texts that it points to.

@@ -130,9 +130,9 @@ TEST_CASE("a sequence moves forward with its start, never back, and ends at its 
     Rig rig{with({"item", 100})};
     const Request next{.op = Op::next, .sequence = "item"};
     CHECK(rig.get<Issued>(next).first == 100);
-    rig.configure({{"z", with({"item", 5})}});
+    REQUIRE_FALSE(rig.configure({{"z", with({"item", 5})}}));
     CHECK(rig.get<Issued>(next).first == 101);
-    rig.configure({{"z", with({"item", max_safe_integer})}});
+    REQUIRE_FALSE(rig.configure({{"z", with({"item", max_safe_integer})}}));
     CHECK(rig.get<Issued>(next).first == max_safe_integer);
     rig.crash();
     CHECK(rig.error(next) == Error::exhausted);

@@ -87,7 +87,6 @@ private:
             }
             ids_.reclaim();
         } else if (notice.kind == Notice::Kind::ready) {
-            std::cout << "ready\n";
             for (auto& [number, since] : used_since_) {
                 since = now();
             }
