@@ -35,7 +35,7 @@ struct Cluster {
         hub = must(Connection::open(std::move(options)));
     }
 
-    server::ScratchFolder folder;
+    ScratchFolder folder;
     std::vector<std::string> zones;
     std::list<Process> nodes;
     std::map<std::string, std::vector<Seq>> heard;

@@ -8,21 +8,9 @@
 #include <csignal>
 #include <fstream>
 #include <sstream>
-#include <thread>
 #include <utility>
 
 namespace numberhub::client::testing {
-
-bool eventually(const std::function<bool()>& holds) {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (!holds()) {
-        if (std::chrono::steady_clock::now() > deadline) {
-            return false;
-        }
-        std::this_thread::sleep_for(2ms);
-    }
-    return true;
-}
 
 Process::Process(std::vector<std::string> command, std::filesystem::path log)
     : log_(std::move(log)) {

@@ -12,17 +12,12 @@
 
 #include "numberhub/allocator.hpp"
 #include "tests/clients/relay.hpp"
-#include "tests/server/scratch_folder.hpp"
+#include "tests/eventually.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace numberhub::client::testing {
 
 using namespace std::literals;
-
-/// For what must happen soon, even on a machine that is busy.
-inline constexpr Milliseconds patience = 60s;
-
-/// Tries until it holds, and returns false if it does not within `patience`.
-[[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
 /// A child process, which is killed at the end.
 class Process {
@@ -63,7 +58,7 @@ public:
     [[nodiscard]] PoolStatus pool(const std::string& name = "generic") const;
 
     Relay relay;
-    server::ScratchFolder folder;
+    ScratchFolder folder;
 
 private:
     std::optional<Process> server_;

@@ -42,7 +42,7 @@ public:
     }
 
 private:
-    server::ScratchFolder folder_;
+    ScratchFolder folder_;
     std::optional<Process> server_;
     std::uint16_t port_ = 0;
 };

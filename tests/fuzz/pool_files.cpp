@@ -3,13 +3,13 @@
 #include "server/configuration.hpp"
 #include "server/pool_import.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/server/scratch_folder.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace numberhub::fuzz {
 namespace {
 
 bool run(std::string_view input) {
-    static server::ScratchFolder folder;
+    static ScratchFolder folder;
     const auto files = parts_of(input);
     folder.write("default.json", files[0]);
     folder.write("z.1.json", files.size() > 1 ? files[1] : "[]");

@@ -4,7 +4,6 @@
 #include <mutex>
 #include <optional>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "actors/io_dispatcher.hpp"
@@ -12,13 +11,11 @@
 #include "http/listener.hpp"
 #include "storage/group_committer.hpp"
 #include "storage/sqlite_journal.hpp"
-#include "tests/server/scratch_folder.hpp"
+#include "tests/scratch_folder.hpp"
 #include "zone/service.hpp"
 
 namespace numberhub::http::test {
 namespace {
-
-using namespace std::chrono_literals;
 
 /// Runs tasks at once or, while it is shut, later and in order.
 class Gate {
@@ -71,7 +68,7 @@ struct Site::Parts final : storage::Committer, zone::Gateway {
         service.disconnect(caller);
     }
 
-    server::ScratchFolder folder;
+    ScratchFolder folder;
     std::unique_ptr<storage::Journal> journal = storage::open_sqlite_journal(folder.path());
     std::array<actors::ThreadDispatcher, 2> threads;
     actors::ThreadDispatcher worker;
@@ -176,17 +173,6 @@ std::uint64_t Site::count(std::string_view op, std::string_view outcome) const {
         }
     }
     return 0;
-}
-
-bool eventually(const std::function<bool()>& condition) {
-    const auto deadline = std::chrono::steady_clock::now() + 1min;
-    while (!condition()) {
-        if (std::chrono::steady_clock::now() > deadline) {
-            return false;
-        }
-        std::this_thread::sleep_for(1ms);
-    }
-    return true;
 }
 
 }  // namespace numberhub::http::test

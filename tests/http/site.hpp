@@ -1,14 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <functional>
 #include <future>
 #include <memory>
 #include <string_view>
 
 #include "http/options.hpp"
 #include "http/traffic.hpp"
+#include "tests/eventually.hpp"
 #include "tests/http/client.hpp"
 
 namespace numberhub::http::test {
@@ -47,8 +46,5 @@ private:
     struct Parts;
     std::unique_ptr<Parts> parts_;
 };
-
-/// Whether the condition comes true within a minute.
-[[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 }  // namespace numberhub::http::test

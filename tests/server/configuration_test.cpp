@@ -5,7 +5,7 @@
 #include "server/address.hpp"
 #include "server/layout_report.hpp"
 #include "server/pool_import.hpp"
-#include "tests/server/scratch_folder.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace numberhub::server {
 namespace {

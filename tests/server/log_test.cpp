@@ -9,7 +9,7 @@
 #include <string>
 
 #include "actors/event_stream.hpp"
-#include "tests/server/scratch_folder.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace numberhub::server {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "storage/sqlite_journal.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace numberhub::storage::test {
 
@@ -23,18 +23,10 @@ using Contents = std::map<std::string, Rows>;
 /// The bytes of each file in a folder, by name.
 using Files = std::map<std::string, std::string>;
 
-class TemporaryFolder {
-public:
-    TemporaryFolder() {
-        auto pattern = (fs::canonical(fs::temp_directory_path()) / "numberhub-XXXXXX").string();
-        REQUIRE(::mkdtemp(pattern.data()) != nullptr);
-        path = pattern;
-    }
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-    ~TemporaryFolder() { fs::remove_all(path); }
-
-    fs::path path;
+/// A scratch folder under its canonical path.
+struct TemporaryFolder {
+    ScratchFolder scratch;
+    fs::path path = fs::canonical(scratch.path());
 };
 
 inline Files read_files(const fs::path& folder) {

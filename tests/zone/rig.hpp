@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/server/scratch_folder.hpp"
+#include "tests/scratch_folder.hpp"
 #include "tests/zone/client.hpp"
 #include "tests/zone/node.hpp"
 
@@ -104,7 +104,7 @@ private:
     void start();
     void stop();
 
-    server::ScratchFolder folder_;
+    ScratchFolder folder_;
     std::mt19937_64 random_;
     Options options_;
     std::unique_ptr<Disk> disk_;

@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
-namespace numberhub::server {
+namespace numberhub {
 
-/// A temporary folder for the files that a test reads.
+/// A new folder for a test's files, which is removed at the end.
 class ScratchFolder {
 public:
     ScratchFolder() {
@@ -46,4 +46,4 @@ private:
     std::string path_ = std::filesystem::temp_directory_path() / "numberhub-XXXXXX";
 };
 
-}  // namespace numberhub::server
+}  // namespace numberhub
