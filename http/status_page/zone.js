@@ -31,7 +31,8 @@ export async function zoneView(place) {
         poolTable(place, zone),
         element("h2", `Held numbers${within}`),
         holdings.cursor === undefined ? "" : element("p.alarm", "The map, the owners and the oldest"
-            + ` holdings cover only the lowest ${count(holdings.entries.length)} held numbers.`),
+            + ` holdings cover only the lowest ${count(holdings.entries.length)} held numbers.`
+            + " Hatched cells of the map may hold more."),
         ...map(zone, holdings),
         element("div.columns",
             element("section.owners", element("h2", `Owners${within}`),
