@@ -109,10 +109,14 @@ void Coolings::remove_from_batch(Slot slot, Number number) {
     Batch& batch = batches_[slot];
     batch.numbers.erase(number);
     if (batch.numbers.empty()) {
-        batch_ends_.erase({batch.until, slot});
-        batches_.remove(slot);
-        last_batch_ = no_slot;
+        drop_batch(slot);
     }
+}
+
+void Coolings::drop_batch(Slot slot) {
+    batch_ends_.erase({batches_[slot].until, slot});
+    batches_.remove(slot);
+    last_batch_ = no_slot;
 }
 
 void Coolings::erase(Number number) {
@@ -122,22 +126,26 @@ void Coolings::erase(Number number) {
     } else {
         remove_from_batch(slot - in_batch, number);
     }
+    find_next_end();
+}
+
+inline void Coolings::find_next_end() {
     next_end_ = std::min(first_ == no_slot ? Instant::max() : links_[first_].until,
                          batch_ends_.empty() ? Instant::max() : batch_ends_.begin()->first);
 }
 
-Number Coolings::remove_next() {
-    Number next = 0;
-    if (first_ != no_slot && links_[first_].until == next_end_) {
-        next = links_[first_].number;
-    } else {
-        batches_[batch_ends_.begin()->second].numbers.visit(all_numbers, [&](Number number) {
-            next = number;
-            return false;
-        });
-    }
-    erase(next);
-    return next;
+Number Coolings::remove_oldest() {
+    const Number number = links_[first_].number;
+    erase(number);
+    return number;
+}
+
+NumberSet Coolings::remove_first_batch() {
+    const Slot slot = batch_ends_.begin()->second;
+    NumberSet numbers = std::exchange(batches_[slot].numbers, {});
+    drop_batch(slot);
+    find_next_end();
+    return numbers;
 }
 
 }  // namespace numberpool

@@ -46,7 +46,15 @@ public:
     template <typename OnEnd>
     void thaw(Instant now, const OnEnd& on_end) {
         while (next_end_ <= now && size() != 0) {
-            on_end(remove_next());
+            if (first_ != no_slot && links_[first_].until == next_end_) {
+                on_end(remove_oldest());
+                continue;
+            }
+            remove_first_batch().visit(all_numbers, [&](Number number) {
+                slots_.erase(number);
+                on_end(number);
+                return true;
+            });
         }
     }
 
@@ -74,8 +82,12 @@ private:
     void unlink(Slot slot);
     void add_to_batch(const Cooling& cooling);
     void remove_from_batch(Slot slot, Number number);
+    void drop_batch(Slot slot);
     void erase(Number number);
-    Number remove_next();
+    void find_next_end();
+    Number remove_oldest();
+    /// Leaves its numbers in `slots_`.
+    NumberSet remove_first_batch();
 
     Instant next_end_ = Instant::max();
     SlotMap<> slots_;

@@ -11,6 +11,9 @@ namespace numberpool {
 
 inline constexpr std::size_t max_key_bytes = 256;
 
+/// How many keys or numbers NumberPoolHub::prefetch() takes at a time.
+inline constexpr std::size_t prefetch_run = 64;
+
 /// An object's key with its hash, so that a look-up and the binding after it hash only once.
 struct Key {
     /// No object.
@@ -55,6 +58,8 @@ struct Filter {
     std::string_view tag;
     /// Only those with this stamp or an earlier one.
     std::optional<Milliseconds> latest_stamp;
+    /// Only those that have no object.
+    bool only_reserved = false;
 };
 
 struct PoolCounts {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "numberpool/hub_state.hpp"
+#include "numberpool/search.hpp"
 
 namespace numberpool {
 namespace {
@@ -13,113 +14,6 @@ using Kind = PoolRequest::Kind;
 
 /// The log of steps gives back its memory after a change larger than this.
 constexpr std::size_t steps_kept = 256;
-
-bool send(const HubState& state, PoolEntry& entry, PoolRequest&& request) {
-    if (state.access != nullptr) {
-        state.access->send(entry.id, request);
-    } else {
-        serve(entry.pool, request);
-    }
-    return request.granted;
-}
-
-bool is_at_quota(const HubState& state, const PoolEntry& entry, Holder holder) {
-    // The holder's total is cheaper to look up than its share of the pool.
-    return entry.quota && holder != Holder::nobody &&
-           state.registry.count_of(holder) >= *entry.quota &&
-           state.registry.count_of(holder, entry.pool.numbers().ranges()) >= *entry.quota;
-}
-
-/// Finds the number for one draw, and says why if there is none.
-class Search {
-public:
-    Search(HubState& state, std::span<const PoolId> pools, Holder holder, Instant now)
-        : state_(state), pools_(pools), holder_(holder), now_(now) {}
-
-    bool fill(Step& step) { return try_named(Kind::draw, step) || try_others(step); }
-
-    [[nodiscard, gnu::noinline]] Refusal refusal() const {
-        bool any_at_quota = false;
-        bool any_suspended = false;
-        for (const PoolId id : pools_) {
-            const PoolEntry& entry = state_.pools[id];
-            if (is_open(entry)) {
-                return is_stopped_by_quota() ? Refusal::quota : Refusal::exhausted;
-            }
-            any_at_quota |= entry.serves_draws();
-            any_suspended |= !entry.pool.is_exact_only();
-        }
-        if (any_at_quota) {
-            return Refusal::quota;
-        }
-        if (any_suspended) {
-            return Refusal::suspended;
-        }
-        return pools_.empty() ? Refusal::exhausted : Refusal::exact_only;
-    }
-
-private:
-    [[nodiscard]] bool is_open(const PoolEntry& entry) const {
-        return entry.serves_draws() && !is_at_quota(state_, entry, holder_);
-    }
-
-    bool try_pool(PoolEntry& entry, Kind kind, Step& step) const {
-        step.entry = &entry;
-        return is_open(entry) &&
-               send(state_, entry, {.kind = kind, .now = now_, .taking = &step.taking});
-    }
-
-    bool try_named(Kind kind, Step& step) const {
-        for (const PoolId id : pools_) {
-            if (try_pool(state_.pools[id], kind, step)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    [[gnu::noinline]] bool try_others(Step& step) const {
-        if (try_fallbacks(Kind::draw, step)) {
-            return true;
-        }
-        step.reused_early = true;
-        return try_named(Kind::reuse, step) || try_fallbacks(Kind::reuse, step);
-    }
-
-    bool try_fallbacks(Kind kind, Step& step) const {
-        for (const PoolId id : pools_) {
-            PoolEntry& named = state_.pools[id];
-            for (PoolEntry* entry = is_open(named) ? named.fallback : nullptr; entry != nullptr;
-                 entry = entry->fallback) {
-                if (try_pool(*entry, kind, step)) {
-                    step.fallback_of = &named;
-                    return true;
-                }
-            }
-        }
-        return false;
-    }
-
-    /// Whether the search, which has failed, would have found a number without quotas.
-    [[nodiscard]] bool is_stopped_by_quota() const {
-        for (const PoolId id : pools_) {
-            PoolEntry& named = state_.pools[id];
-            for (PoolEntry* entry = named.serves_draws() ? &named : nullptr; entry != nullptr;
-                 entry = entry->fallback) {
-                entry->pool.thaw(now_);
-                if (entry->serves_draws() && (entry->pool.can_draw() || entry->pool.reusable())) {
-                    return true;
-                }
-            }
-        }
-        return false;
-    }
-
-    HubState& state_;
-    std::span<const PoolId> pools_;
-    Holder holder_;
-    Instant now_;
-};
 
 void forget_steps(HubState& state) {
     state.steps.clear();
@@ -147,6 +41,27 @@ PoolEntry& forget(HubState& state, Number number) {
     PoolEntry& entry = *state.pools.containing(number);
     --entry.held(had_object);
     return entry;
+}
+
+/// Each run of one pool's numbers goes back in one request.
+void give_back(HubState& state, std::span<const Number> numbers, Instant from,
+               std::string_view owner) {
+    for (std::size_t first = 0, end = 0; first < numbers.size(); first = end) {
+        if (first % prefetch_run == 0) {
+            state.registry.prefetch(numbers.subspan(first));
+        }
+        PoolEntry& entry = forget(state, numbers[end++]);
+        // A run ends before a number that is not held, so the pool has it by the time of the throw.
+        while (end < numbers.size() && end % prefetch_run != 0 &&
+               state.pools.containing(numbers[end]) == &entry &&
+               state.registry.find(numbers[end]) != nullptr) {
+            forget(state, numbers[end++]);
+        }
+        state.send(entry, {.kind = Kind::release,
+                           .now = from,
+                           .numbers = numbers.subspan(first, end - first),
+                           .owner = owner});
+    }
 }
 
 bool is_valid_key(std::string_view object) {
@@ -228,15 +143,13 @@ Result<Registration> NumberPoolHub::register_exact(std::string_view object, Numb
 }
 
 bool NumberPoolHub::unregister_object(std::string_view object, Instant now) {
-    const Record* record = state_->registry.remove_object(Key{object});
-    if (record == nullptr) {
+    const auto number = state_->registry.remove(Key{object});
+    if (!number) {
         return false;
     }
-    const Number number = record->number;
-    state_->registry.remove(number);
-    PoolEntry& entry = *state_->pools.containing(number);
+    PoolEntry& entry = *state_->pools.containing(*number);
     --entry.counts.registered;
-    send(*state_, entry, {.kind = Kind::release, .now = now, .numbers = {&number, 1}});
+    state_->send(entry, {.kind = Kind::release, .now = now, .numbers = {&*number, 1}});
     commit();
     return true;
 }
@@ -279,16 +192,15 @@ Result<PoolId> NumberPoolHub::claim(Number number, const Key& key, const Terms& 
     if (state_->registry.find(number) != nullptr) {
         return Refusal::number_taken;
     }
-    if (is_at_quota(*state_, *entry, terms.holder)) {
+    if (state_->is_at_quota(*entry, terms.holder)) {
         return Refusal::quota;
     }
     Step step{.entry = entry};
-    if (!send(*state_, *entry,
-              {.kind = Kind::claim,
-               .now = now,
-               .taking = &step.taking,
-               .numbers = {&number, 1},
-               .owner = terms.owner})) {
+    if (!state_->send(*entry, {.kind = Kind::claim,
+                               .now = now,
+                               .taking = &step.taking,
+                               .numbers = {&number, 1},
+                               .owner = terms.owner})) {
         return Refusal::quarantined;
     }
     hold(*state_, step, key, terms, now);
@@ -304,9 +216,10 @@ void NumberPoolHub::bind(Number reserved, const Key& key, std::string_view tag) 
     Step& step = state_->steps.emplace_back();
     step.entry = state_->pools.containing(reserved);
     step.taking.number = reserved;
-    step.tag_before = std::make_unique<std::string>(holding->tag);
+    step.is_bind = true;
     state_->registry.set_object(reserved, key);
     if (!tag.empty()) {
+        step.tag_before = std::make_unique<std::string>(holding->tag);
         state_->registry.set_tag(reserved, tag);
     }
     --step.entry->counts.reserved;
@@ -314,8 +227,12 @@ void NumberPoolHub::bind(Number reserved, const Key& key, std::string_view tag) 
 }
 
 void NumberPoolHub::release(Number number, Instant now) {
-    send(*state_, forget(*state_, number),
-         {.kind = Kind::release, .now = now, .numbers = {&number, 1}});
+    state_->send(forget(*state_, number),
+                 {.kind = Kind::release, .now = now, .numbers = {&number, 1}});
+}
+
+void NumberPoolHub::release(std::span<const Number> numbers, Instant now) {
+    give_back(*state_, numbers, now, {});
 }
 
 void NumberPoolHub::quarantine(std::span<const Number> numbers, std::string_view owner,
@@ -323,22 +240,7 @@ void NumberPoolHub::quarantine(std::span<const Number> numbers, std::string_view
     if (owner.empty()) {
         throw std::invalid_argument("a quarantine needs an owner");
     }
-    while (!numbers.empty()) {
-        PoolEntry& entry = forget(*state_, numbers.front());
-        std::size_t count = 1;
-        // The run ends before a number that is not held, so the pool has it by the time of the
-        // throw.
-        while (count < numbers.size() && state_->pools.containing(numbers[count]) == &entry &&
-               state_->registry.find(numbers[count]) != nullptr) {
-            forget(*state_, numbers[count++]);
-        }
-        send(*state_, entry,
-             {.kind = Kind::release,
-              .now = deadline,
-              .numbers = numbers.first(count),
-              .owner = owner});
-        numbers = numbers.subspan(count);
-    }
+    give_back(*state_, numbers, deadline, owner);
 }
 
 void NumberPoolHub::transfer(Number number, Holder to, Instant now) {
@@ -356,13 +258,15 @@ Seq NumberPoolHub::commit() {
 void NumberPoolHub::roll_back() {
     for (auto step = state_->steps.rbegin(); step != state_->steps.rend(); ++step) {
         const Number number = step->taking.number;
-        if (step->tag_before) {
+        if (step->is_bind) {
             state_->registry.set_object(number, {});
-            state_->registry.set_tag(number, *step->tag_before);
+            if (step->tag_before) {
+                state_->registry.set_tag(number, *step->tag_before);
+            }
             --step->entry->counts.registered;
             ++step->entry->counts.reserved;
         } else {
-            send(*state_, forget(*state_, number), {.kind = Kind::undo, .taking = &step->taking});
+            state_->send(forget(*state_, number), {.kind = Kind::undo, .taking = &step->taking});
         }
     }
     forget_steps(*state_);
@@ -371,7 +275,7 @@ void NumberPoolHub::roll_back() {
 bool NumberPoolHub::can_draw(PoolId pool, Holder holder, Instant now) {
     PoolEntry& entry = state_->pools[pool];
     entry.pool.thaw(now);
-    return entry.serves_draws() && entry.pool.can_draw() && !is_at_quota(*state_, entry, holder);
+    return entry.serves_draws() && entry.pool.can_draw() && !state_->is_at_quota(entry, holder);
 }
 
 void NumberPoolHub::set_layout(const Layout& layout, Instant now) {

@@ -69,8 +69,9 @@ public:
     /// Gives a reserved number its object, and a tag unless that is empty. It keeps its `since`.
     void bind(Number reserved, const Key& key, std::string_view tag);
 
-    // These three take held numbers, each once, and cannot be rolled back.
+    // These take held numbers, each once, and cannot be rolled back.
     void release(Number number, Instant now);
+    void release(std::span<const Number> numbers, Instant now);
     /// Releases numbers that `owner` may go on using until `deadline`. They cool from then, and
     /// meanwhile only that owner can take them.
     void quarantine(std::span<const Number> numbers, std::string_view owner, Instant deadline);
@@ -88,10 +89,14 @@ public:
     [[nodiscard]] Seq seq() const;
     [[nodiscard]] std::optional<Holding> find(const Key& key) const;
     [[nodiscard]] std::optional<Holding> find(Number number) const;
+    /// These bring into the cache what coming calls will need, for up to `prefetch_run` holdings.
+    /// They wait for memory once, where those calls would wait one after another.
+    void prefetch(std::span<const Key> keys) const;
+    void prefetch(std::span<const Number> numbers) const;
     [[nodiscard]] std::optional<Cooling> find_cooling(Number number, Instant now) const;
     /// Visits matches from `first` upwards until `visit` returns false. The cost follows the
-    /// matches of the narrowest of pool, tag and holder (but for `nobody`), not the size of the
-    /// zone. Without tag and holder, an age also skips the stretches that have nothing so old.
+    /// matches of the narrowest of pool, tag, holder (but for `nobody`) and `only_reserved`, not
+    /// the size of the zone. With none but a pool, an age skips the stretches with nothing so old.
     void select(const Filter& filter, Number first,
                 const std::function<bool(const Holding&)>& visit) const;
     [[nodiscard]] std::uint64_t held() const;
@@ -105,7 +110,10 @@ public:
     [[nodiscard]] const Layout& layout() const;
     [[nodiscard]] std::optional<PoolId> pool_named(std::string_view name) const;
     /// Nothing for a number that is restricted or outside the layout.
-    [[nodiscard]] std::optional<PoolId> pool_of(Number number) const;
+    [[nodiscard]] std::optional<PoolId> pool_of(Number number) const {
+        const PoolId* const pool = find_pool(number);
+        return pool != nullptr ? std::optional{*pool} : std::nullopt;
+    }
     /// Whether a draw for `named` could end in `actual`, as itself or as a fallback.
     [[nodiscard]] bool leads_to(PoolId named, PoolId actual) const;
     /// Whether the pool itself, without fallback or early reuse, would serve this holder a draw.
@@ -139,9 +147,8 @@ public:
 
     /// The last number that the pool's selector drew, if it goes on from there.
     [[nodiscard]] std::optional<Number> place(PoolId pool) const;
-    /// Starts a walk upwards over the cooling numbers. The hub may change between its pieces.
-    [[nodiscard]] CoolingCursor cooling_cursor() const;
-    /// Visits about `limit` more of those that still cool, and returns whether any are left.
+    /// Visits about `limit` more cooling numbers upwards, and returns whether any are left. The hub
+    /// may change between the pieces of a walk.
     bool visit_cooling(CoolingCursor& cursor, std::size_t limit,
                        const std::function<void(const Cooling&)>& visit) const;
 
@@ -154,6 +161,9 @@ public:
 private:
     friend class Restorer;
     explicit NumberPoolHub(std::unique_ptr<HubState> state);
+
+    /// An optional is written in parts and returned whole, which waits for all earlier writes.
+    [[nodiscard]] const PoolId* find_pool(Number number) const;
 
     std::unique_ptr<HubState> state_;
 };

@@ -13,10 +13,6 @@ std::optional<Holding> describe(const Registry& registry, const Record* record) 
     return record != nullptr ? std::optional{registry.describe(*record)} : std::nullopt;
 }
 
-std::optional<PoolId> id_of(const PoolEntry* entry) {
-    return entry != nullptr ? std::optional{entry->id} : std::nullopt;
-}
-
 std::optional<Instant> unless_never(Instant instant) {
     return instant == Instant::max() ? std::nullopt : std::optional{instant};
 }
@@ -33,6 +29,14 @@ std::optional<Holding> NumberPoolHub::find(const Key& key) const {
 
 std::optional<Holding> NumberPoolHub::find(Number number) const {
     return describe(state_->registry, state_->registry.find(number));
+}
+
+void NumberPoolHub::prefetch(std::span<const Key> keys) const {
+    state_->registry.prefetch(keys);
+}
+
+void NumberPoolHub::prefetch(std::span<const Number> numbers) const {
+    state_->registry.prefetch(numbers);
 }
 
 std::optional<Cooling> NumberPoolHub::find_cooling(Number number, Instant now) const {
@@ -74,11 +78,13 @@ const Layout& NumberPoolHub::layout() const {
 }
 
 std::optional<PoolId> NumberPoolHub::pool_named(std::string_view name) const {
-    return id_of(state_->pools.named(name));
+    const PoolEntry* const entry = state_->pools.named(name);
+    return entry != nullptr ? std::optional{entry->id} : std::nullopt;
 }
 
-std::optional<PoolId> NumberPoolHub::pool_of(Number number) const {
-    return id_of(state_->pools.containing(number));
+const PoolId* NumberPoolHub::find_pool(Number number) const {
+    const PoolEntry* const entry = state_->pools.containing(number);
+    return entry != nullptr ? &entry->id : nullptr;
 }
 
 bool NumberPoolHub::leads_to(PoolId named, PoolId actual) const {
@@ -150,10 +156,6 @@ Milliseconds NumberPoolHub::stamp(Instant now) const {
 
 std::optional<Number> NumberPoolHub::place(PoolId pool) const {
     return state_->pools[pool].pool.place();
-}
-
-CoolingCursor NumberPoolHub::cooling_cursor() const {
-    return {};
 }
 
 bool NumberPoolHub::visit_cooling(CoolingCursor& cursor, std::size_t limit,

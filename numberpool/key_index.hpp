@@ -23,6 +23,11 @@ public:
         return found == table.end() ? no_slot : found->slot;
     }
 
+    /// The slot that probably has this hash, or no_slot. It reads no text.
+    [[nodiscard]] Slot guess(std::uint64_t hash) const {
+        return find(hash, [](Slot /*slot*/) { return true; });
+    }
+
     /// Does as find() does, and erases the slot.
     template <typename Matches>
     [[nodiscard]] Slot extract(std::uint64_t hash, const Matches& matches) {

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
+#include <boost/container/static_vector.hpp>
 #include <random>
 #include <stdexcept>
 
@@ -33,13 +35,33 @@ const Record* Registry::find(const Key& key) const {
         objects_.find(key.hash, [&](Slot slot) { return records_[slot].is_of(key.text); }));
 }
 
-Holding Registry::describe(const Record& record) const {
-    return {.number = record.number,
-            .object = record.object(),
-            .tag = record.tag == no_slot ? std::string_view{} : tags_[record.tag].text,
-            .holder = record.holder(),
-            .since = record.since(),
-            .stamp = record.stamp()};
+// Each loop is kept short, so that the processor can run many rounds ahead.
+[[gnu::flatten]] void Registry::prefetch(std::span<const Key> keys) const {
+    for (const Key& key : keys) {
+        if (const Record* record = record_at(objects_.guess(key.hash))) {
+            __builtin_prefetch(record);
+            __builtin_prefetch(reinterpret_cast<const char*>(record + 1) - 1);
+        }
+    }
+    // Or the compiler would find that the function does nothing, and drop the calls.
+    asm volatile("");
+}
+
+void Registry::prefetch(std::span<const Number> numbers) const {
+    boost::container::static_vector<const Record*, prefetch_run> records;
+    for (const Number number : numbers.first(std::min(numbers.size(), prefetch_run))) {
+        if (const Record* record = find(number)) {
+            __builtin_prefetch(record);
+            records.push_back(record);
+        }
+    }
+    boost::container::static_vector<Key, prefetch_run> keys;
+    for (const Record* record : records) {
+        if (record->has_object()) {
+            keys.emplace_back(record->object());
+        }
+    }
+    prefetch({keys.data(), keys.size()});
 }
 
 std::uint64_t Registry::count_of(Holder holder) const {
@@ -57,22 +79,25 @@ std::uint64_t Registry::count_of(Holder holder, std::span<const Range> ranges) c
 
 bool Registry::select(const Filter& filter, Range range,
                       const std::function<bool(const Holding&)>& visit) const {
-    const NumberSet* narrowest = nullptr;
+    const NumberSet* narrowest = filter.only_reserved ? &reserved_ : nullptr;
+    const auto narrow_to = [&](const NumberSet& numbers) {
+        if (narrowest == nullptr || numbers.size() < narrowest->size()) {
+            narrowest = &numbers;
+        }
+    };
     if (filter.holder && filter.holder != Holder::nobody) {
-        narrowest = &numbers_of(*filter.holder);
+        narrow_to(numbers_of(*filter.holder));
     }
     Slot tag = no_slot;
     if (!filter.tag.empty()) {
         tag = find_tag(Key{filter.tag});
-        const NumberSet& tagged = tag == no_slot ? no_numbers() : tags_[tag].numbers;
-        if (narrowest == nullptr || tagged.size() < narrowest->size()) {
-            narrowest = &tagged;
-        }
+        narrow_to(tag == no_slot ? no_numbers() : tags_[tag].numbers);
     }
     const auto offer = [&](NumberedSlot entry) {
         const Record& record = records_[entry.slot];
         const bool matches = (!filter.holder || record.holder() == filter.holder) &&
                              (tag == no_slot || record.tag == tag) &&
+                             (!filter.only_reserved || !record.has_object()) &&
                              (!filter.latest_stamp || record.stamp() <= filter.latest_stamp);
         return !matches || visit(describe(record));
     };
@@ -106,22 +131,22 @@ bool Registry::remove(Number number) {
     Record& record = records_[slot];
     const bool had_object = record.has_object();
     detach_object(slot, record);
-    detach_holder(record);
-    if (record.tag != no_slot) {
-        detach_tag(record);
-    }
-    records_.remove(slot);
+    discard(slot, record);
     return had_object;
 }
 
-const Record* Registry::remove_object(const Key& key) {
+Result<Number> Registry::remove(const Key& key) {
     const Slot slot =
         objects_.extract(key.hash, [&](Slot other) { return records_[other].is_of(key.text); });
     if (slot == no_slot) {
-        return nullptr;
+        return Refusal::bad_key;
     }
-    records_[slot].clear_object();
-    return &records_[slot];
+    Record& record = records_[slot];
+    const Number number = record.number;
+    slots_.erase(number);
+    record.clear_object();
+    discard(slot, record);
+    return number;
 }
 
 void Registry::set_object(Number number, const Key& key) {
@@ -189,16 +214,28 @@ const NumberSet& Registry::numbers_of(Holder holder) const {
 
 inline void Registry::attach_object(Slot slot, Record& record, const Key& key) {
     record.set_object(key.text);
-    if (!key.text.empty() && is_indexing_) {
+    if (key.text.empty()) {
+        reserved_.insert(record.number);
+    } else if (is_indexing_) {
         objects_.insert(key.hash, slot);
     }
 }
 
 inline void Registry::detach_object(Slot slot, Record& record) {
-    if (record.has_object() && is_indexing_) {
+    if (!record.has_object()) {
+        reserved_.erase(record.number);
+    } else if (is_indexing_) {
         objects_.erase(Key{record.object()}.hash, slot);
     }
     record.clear_object();
+}
+
+inline void Registry::discard(Slot slot, Record& record) {
+    detach_holder(record);
+    if (record.tag != no_slot) {
+        detach_tag(record);
+    }
+    records_.remove(slot);
 }
 
 void Registry::attach_tag(Record& record, std::string_view text) {

@@ -11,6 +11,7 @@
 #include "numberpool/key_index.hpp"
 #include "numberpool/number_set.hpp"
 #include "numberpool/record.hpp"
+#include "numberpool/result.hpp"
 #include "numberpool/slot_map.hpp"
 
 namespace numberpool {
@@ -21,7 +22,16 @@ class Registry {
 public:
     [[nodiscard]] const Record* find(Number number) const { return record_at(slots_.find(number)); }
     [[nodiscard]] const Record* find(const Key& key) const;
-    [[nodiscard]] Holding describe(const Record& record) const;
+    void prefetch(std::span<const Key> keys) const;
+    void prefetch(std::span<const Number> numbers) const;
+    [[nodiscard]] Holding describe(const Record& record) const {
+        return {.number = record.number,
+                .object = record.object(),
+                .tag = record.tag == no_slot ? std::string_view{} : tags_[record.tag].text,
+                .holder = record.holder(),
+                .since = record.since(),
+                .stamp = record.stamp()};
+    }
     [[nodiscard]] std::uint64_t size() const { return slots_.size(); }
     [[nodiscard]] std::uint64_t count_of(Holder holder) const;
     /// Requires a holder other than `nobody`.
@@ -35,8 +45,8 @@ public:
     void add(Number number, const Key& key, const Terms& terms, Seq since, Milliseconds stamp);
     /// Returns whether the number had an object.
     bool remove(Number number);
-    /// Leaves the object's number reserved, and returns its record, or null if it has none.
-    const Record* remove_object(const Key& key);
+    /// Refuses an object that has no number as a bad key, or returns the number.
+    Result<Number> remove(const Key& key);
     /// An empty key or tag takes the number's away.
     void set_object(Number number, const Key& key);
     void set_tag(Number number, std::string_view tag);
@@ -64,6 +74,8 @@ private:
 
     void attach_object(Slot slot, Record& record, const Key& key);
     void detach_object(Slot slot, Record& record);
+    /// Requires that it has no object.
+    void discard(Slot slot, Record& record);
     void attach_tag(Record& record, std::string_view text);
     void detach_tag(Record& record);
     void attach_holder(Record& record, Holder holder, Seq since, Milliseconds stamp);
@@ -73,6 +85,7 @@ private:
     SlotMap<Milliseconds> slots_;
     KeyIndex objects_;
     bool is_indexing_ = true;
+    NumberSet reserved_;
     Slab<Tag, &Tag::next_vacant> tags_;
     KeyIndex tag_index_;
     /// Has no entry for `nobody`, and no empty set.

@@ -57,17 +57,14 @@ std::size_t Change::release_all(const Lease& lease, bool only_reserved) {
     std::vector<Number> given_up;
     std::vector<Number> in_doubt;
     Instant latest;
-    zone_.numbers().select({.holder = lease.holder}, 0, [&](const Holding& holding) {
-        if (!only_reserved || holding.object.empty()) {
-            const Instant until = record_release(&lease, holding);
-            (until != Instant{} ? in_doubt : given_up).push_back(holding.number);
-            latest = std::max(latest, until);
-        }
+    const numberpool::Filter filter{.holder = lease.holder, .only_reserved = only_reserved};
+    zone_.numbers().select(filter, 0, [&](const Holding& holding) {
+        const Instant until = record_release(&lease, holding);
+        (until != Instant{} ? in_doubt : given_up).push_back(holding.number);
+        latest = std::max(latest, until);
         return true;
     });
-    for (const Number number : given_up) {
-        zone_.numbers().release(number, zone_.state.now);
-    }
+    zone_.numbers().release(given_up, zone_.state.now);
     if (!in_doubt.empty()) {
         zone_.numbers().quarantine(in_doubt, lease.owner, latest);
     }

@@ -7,6 +7,7 @@
 #include "actors/system.hpp"
 #include "zone/calls.hpp"
 #include "zone/operations.hpp"
+#include "zone/prefetch.hpp"
 #include "zone/timekeeper.hpp"
 
 namespace numberhub::zone {
@@ -248,7 +249,11 @@ private:
             return job.refuse_all(not_loaded());
         }
         take_turn([&] {
-            for (Call& call : job.calls()) {
+            for (std::size_t index = 0; Call & call : job.calls()) {
+                if (zone_->state.exists()) {
+                    prefetch_from(index, job.calls(), zone_->numbers());
+                }
+                ++index;
                 if (!call.answered) {
                     answer(call.reply, [&] {
                         return outcome_of(call.request, job, *zone_, ledger_, host_.watchers);

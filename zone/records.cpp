@@ -10,25 +10,23 @@ namespace {
 using numberpool::Range;
 
 /// The values below `commit` are those of Step.
-enum  // Arguments are evaluated in no fixed order, so fields are read into variables or braces
-      // first.
-    class Record : std::uint8_t {
-        commit = 16,
-        row_start,
-        clock,
-        terms,
-        giver,
-        quarantine,
-        lease_set,
-        lease_ended,
-        issued,
-        layout,
-        suspended,
-        file_digest,
-        held,
-        cooling,
-        place,
-    };
+enum class Record : std::uint8_t {
+    commit = 16,
+    row_start,
+    clock,
+    terms,
+    giver,
+    quarantine,
+    lease_set,
+    lease_ended,
+    issued,
+    layout,
+    suspended,
+    file_digest,
+    held,
+    cooling,
+    place,
+};
 
 template <typename Enum>
 void put_choice(std::string& bytes, Enum value) {

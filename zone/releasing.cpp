@@ -6,6 +6,7 @@
 
 #include "zone/change.hpp"
 #include "zone/operations.hpp"
+#include "zone/prefetch.hpp"
 
 namespace numberhub::zone {
 namespace {
@@ -80,8 +81,11 @@ std::uint64_t release(Zone& zone, const Asked& asked, std::span<const Number> nu
                       Cause cause) {
     Change change{zone, asked.lease};
     std::uint64_t released = 0;
-    for (const Number number : numbers) {
-        if (const auto holding = zone.numbers().find(number)) {
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        if (asked.request.object.empty() && !asked.request.objects) {
+            prefetch_from(index, numbers, zone.numbers());
+        }
+        if (const auto holding = zone.numbers().find(numbers[index])) {
             change.release(*holding);
             ++released;
         }
@@ -122,7 +126,8 @@ Outcome unregister(Zone& zone, const Asked& asked) {
     Conflicts conflicts;
     std::vector<Number>& numbers = zone.scratch;
     numbers.clear();
-    for (const Item& item : targets.items()) {
+    for (std::size_t index = 0; const Item& item : targets.items()) {
+        prefetch_from(index++, targets.items(), zone.numbers());
         const auto holding = find(zone, asked, item, conflicts);
         if (!holding) {
             continue;

@@ -24,9 +24,7 @@ void end_leases(ZoneState& state) {
         }
         return true;
     });
-    for (const Number number : leased) {
-        state.numbers->release(number, state.now);
-    }
+    state.numbers->release(leased, state.now);
     state.leases = {};
 }
 

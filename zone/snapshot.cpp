@@ -24,7 +24,6 @@ Snapshot::Snapshot(const ZoneState& state, RecordWriter& writer) {
     for (const auto& [owner, lease] : state.leases.by_owner()) {
         writer.lease_set(lease->record());
     }
-    cooling_ = numbers.cooling_cursor();
 }
 
 bool Snapshot::write_piece(const ZoneState& state, std::size_t limit, RecordWriter& writer) {

@@ -261,6 +261,26 @@ TEST_CASE("a quarantine that meets a number which is not held loses none of thos
     CHECK(drain(hub, start + 1s) == std::vector<Number>{1, 2});
 }
 
+TEST_CASE("a long list of releases reaches each number's pool, and cools until its own end") {
+    NumberPoolHub hub{{.max = 1000, .cooldown = 1s, .pools = {{"middle", {{100, 700}}}}}, 1};
+    const PoolId middle = *hub.pool_named("middle");
+    std::vector<Number> odd;
+    std::vector<Number> even;
+    for (Number number = 1; number <= 1000; ++number) {
+        REQUIRE(hub.register_exact(std::to_string(number), number, start).has_value());
+        (number % 2 == 1 ? odd : even).push_back(number);
+    }
+    hub.quarantine(even, "north", start + 1s);
+    hub.release(odd, start);
+    CHECK(hub.held() == 0);
+    CHECK(!hub.find(Key{"999"}));
+    CHECK(hub.counts(middle, start + 999ms).cooling == 601);
+    CHECK(hub.counts(middle, start + 1s).cooling == 301);
+    CHECK(hub.counts(generic, start + 1999ms).cooling == 199);
+    CHECK(hub.counts(middle, start + 2s).free == 601);
+    CHECK(drain(hub, start + 2s).size() == 399);
+}
+
 TEST_CASE("every request to a pool goes through the host's access") {
     struct Counter final : PoolAccess {
         void send(PoolId pool, PoolRequest& request) override {

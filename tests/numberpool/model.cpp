@@ -168,6 +168,7 @@ std::vector<Number> Model::select(const Filter& filter, Number first) const {
     for (const auto& [number, one] : held) {
         if (number >= first && filter.holder.value_or(one.holder) == one.holder &&
             (filter.tag.empty() || filter.tag == one.tag) &&
+            (!filter.only_reserved || one.object.empty()) &&
             one.stamp <= filter.latest_stamp.value_or(one.stamp) &&
             (!filter.pool || filter.pool == pool_of(number))) {
             numbers.push_back(number);

@@ -195,14 +195,14 @@ private:
 
     void release(std::span<const Number> numbers, std::string_view owner) {
         const Instant from = model_.now + Milliseconds{owner.empty() ? 0 : below(40)};
-        for (NumberPoolHub* hub : {&hub_, &twin_}) {
-            if (!owner.empty()) {
-                hub->quarantine(numbers, owner, from);
-                continue;
-            }
+        if (owner.empty()) {
+            hub_.release(numbers, from);
             for (const Number number : numbers) {
-                hub->release(number, from);
+                twin_.release(number, from);
             }
+        } else {
+            hub_.quarantine(numbers, owner, from);
+            twin_.quarantine(numbers, owner, from);
         }
         for (const Number number : numbers) {
             model_.release(number, from, owner);
@@ -263,7 +263,8 @@ private:
             .holder = below(2) == 0 ? std::optional{terms.holder} : std::nullopt,
             .tag = terms.tag,
             .latest_stamp = below(2) == 0 ? std::optional{model_.stamp() - Milliseconds{below(30)}}
-                                          : std::nullopt};
+                                          : std::nullopt,
+            .only_reserved = below(4) == 0};
         const Number first = below(2) == 0 ? any_number() : 0;
         auto expected = model_.select(filter, first);
         const std::size_t limit = 1 + below(20);

@@ -74,7 +74,7 @@ private:
     void begin_snapshot(const NumberPoolHub& hub) {
         const auto first_entry = std::ssize(entries_);
         add_layout(hub.layout());
-        snapshot_ = Snapshot{first_entry, hub.cooling_cursor()};
+        snapshot_ = Snapshot{first_entry, CoolingCursor{}};
         for (std::uint32_t pool = 0; pool < hub.layout().pools.size(); ++pool) {
             if (const auto place = hub.place(PoolId{pool})) {
                 add([place](Restorer& restorer) { restorer.set_place(*place); });
