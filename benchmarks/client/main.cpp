@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "benchmarks/load/must.hpp"
 #include "benchmarks/load/report.hpp"
 #include "numberhub/allocator.hpp"
 
@@ -15,6 +16,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 using numberhub::load::Histogram;
+using numberhub::load::must;
 
 struct Options {
     std::string address = "127.0.0.1:7400";
@@ -25,14 +27,6 @@ struct Options {
     double seconds = 3;
     double warm_up_seconds = 1;
 };
-
-template <class Value>
-Value must(Result<Value> result) {
-    if (!result) {
-        throw std::runtime_error(result.failure().message);
-    }
-    return std::move(*result);
-}
 
 struct Figures {
     /// Of every call that gave a number, with one reading of the clock in each.

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "benchmarks/load/must.hpp"
 #include "numberhub/allocator.hpp"
 
 namespace numberhub::load {
@@ -43,14 +44,6 @@ const std::array<std::vector<std::string_view>, 3> vehicle_parts{{
     {"vehicles", "terminals", "terminals", "terminals"},
     {"vehicles", "tools", "tools", "ammo", "ammo"},
 }};
-
-template <class Value>
-Value must(client::Result<Value> result) {
-    if (!result) {
-        throw std::runtime_error(result.failure().message);
-    }
-    return std::move(*result);
-}
 
 client::CreateZone layout_of(std::string zone) {
     // The game runs far faster than real time, and a cooldown would be its only limit.

@@ -89,7 +89,7 @@ private:
             add("max", sequence.max);
         });
     }
-    void write(const Item& item) {
+    [[gnu::flatten]] void write(const Item& item) {
         object([&] {
             add("object", item.object);
             add("pool", item.pool);

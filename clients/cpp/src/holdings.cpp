@@ -18,8 +18,22 @@ void Holdings::set_held(Holding& holding, bool is_held) {
     }
 }
 
+std::pair<Holdings::Holding&, bool> Holdings::add(Number number) {
+    const auto [place, is_new] = holdings_.add(number);
+    Holding& holding = holdings_[place];
+    if (is_new) {
+        holding.object.clear();
+        holding.use = Use::lost;
+    }
+    return {holding, is_new};
+}
+
+void Holdings::remove(Number number) {
+    holdings_.remove(number, [this](auto place) { set_held(holdings_[place], false); });
+}
+
 void Holdings::acquire(Number number, std::string_view object) {
-    Holding& holding = holdings_[number];
+    Holding& holding = add(number).first;
     set_use(holding, Use::unbound);
     holding.object = object;
     to_bind_.push_back(number);
@@ -32,35 +46,36 @@ void Holdings::release(Number number) {
 
 std::vector<Number> Holdings::take_releases() {
     std::erase_if(to_release_, [this](Number number) {
-        const auto place = holdings_.find(number);
-        if (place->second.is_held) {
+        if (holdings_.at(number).is_held) {
             return false;
         }
-        holdings_.erase(place);
+        remove(number);
         return true;
     });
     return std::exchange(to_release_, {});
 }
 
-std::vector<Item> Holdings::take_binds(std::size_t most) {
-    std::vector<Item> items;
-    items.reserve(std::min(most, to_bind_.size()));
-    for (; !to_bind_.empty() && items.size() < most; to_bind_.pop_front()) {
-        const auto place = holdings_.find(to_bind_.front());
-        if (place != holdings_.end() && place->second.use == Use::unbound) {
-            items.push_back({.object = place->second.object, .number = place->first});
+void Holdings::take_binds(std::size_t most, std::vector<Item>& items) {
+    items.resize(std::min(most, to_bind_.size()));
+    auto item = items.begin();
+    for (; !to_bind_.empty() && item != items.end(); to_bind_.pop_front()) {
+        const Holding* const holding = holdings_.find(to_bind_.front());
+        if (holding != nullptr && holding->use == Use::unbound) {
+            item->object = holding->object;
+            item->number = to_bind_.front();
+            ++item;
         }
     }
-    return items;
+    items.erase(item, items.end());
 }
 
 void Holdings::on_reserved(std::size_t pool, std::vector<Number>& block) {
     std::erase_if(block, [&](Number number) {
-        const auto [place, is_new] = holdings_.try_emplace(number);
-        set_held(place->second, true);
+        const auto [holding, is_new] = add(number);
+        set_held(holding, true);
         if (is_new) {
-            place->second.pool = static_cast<std::uint32_t>(pool);
-            place->second.use = Use::at_hand;
+            holding.pool = static_cast<std::uint32_t>(pool);
+            holding.use = Use::at_hand;
         }
         return !is_new;
     });
@@ -69,9 +84,7 @@ void Holdings::on_reserved(std::size_t pool, std::vector<Number>& block) {
 
 void Holdings::on_released(const std::vector<Number>& numbers) {
     for (const Number number : numbers) {
-        const auto place = holdings_.find(number);
-        set_held(place->second, false);
-        holdings_.erase(place);
+        remove(number);
     }
 }
 
@@ -87,34 +100,33 @@ std::vector<Notice> Holdings::on_bind_refused(const std::vector<Number>& numbers
                                               const Failure& failure) {
     std::vector<Notice> notices;
     for (const Conflict& conflict : failure.conflicts) {
-        const auto place = conflict.number ? holdings_.find(*conflict.number) : holdings_.end();
-        if (place == holdings_.end() || place->second.use != Use::unbound) {
+        const Holding* const holding = conflict.number ? holdings_.find(*conflict.number) : nullptr;
+        if (holding == nullptr || holding->use != Use::unbound) {
             continue;
         }
-        place->second.use = Use::lost;
-        notices.push_back(
-            {Notice::Kind::object_lost,
-             place->second.object,
-             place->first,
-             {conflict.error, "the server refused to bind number " + std::to_string(place->first) +
-                                  " to object '" + place->second.object +
-                                  "': " + std::string{to_string(conflict.error)}}});
+        holdings_.at(*conflict.number).use = Use::lost;
+        notices.push_back({Notice::Kind::object_lost,
+                           holding->object,
+                           *conflict.number,
+                           {conflict.error, "the server refused to bind number " +
+                                                std::to_string(*conflict.number) + " to object '" +
+                                                holding->object +
+                                                "': " + std::string{to_string(conflict.error)}}});
     }
     to_bind_.insert(to_bind_.end(), numbers.begin(), numbers.end());
     return notices;
 }
 
 void Holdings::on_new_lease() {
-    for (auto& [number, holding] : holdings_) {
+    holdings_.for_each([](Number /*number*/, Holding& holding) {
         if (holding.use == Use::bound) {
             holding.use = Use::unbound;
         }
-    }
+    });
 }
 
 void Holdings::match(const Entry& entry, Differences& differences) {
-    const auto [place, is_unknown] = holdings_.try_emplace(entry.number);
-    Holding& holding = place->second;
+    const auto [holding, is_unknown] = add(entry.number);
     const bool is_reserved = entry.state == State::reserved;
     if (!is_unknown && (is_reserved || entry.object == holding.object)) {
         if (holding.use == Use::bound || holding.use == Use::unbound) {
@@ -136,15 +148,13 @@ void Holdings::match(const Entry& entry, Differences& differences) {
 
 Holdings::Differences Holdings::compare(const std::vector<Entry>& entries) {
     Differences differences;
-    for (auto& [number, holding] : holdings_) {
-        set_held(holding, false);
-    }
+    holdings_.for_each([this](Number /*number*/, Holding& holding) { set_held(holding, false); });
     for (const Entry& entry : entries) {
         match(entry, differences);
     }
     to_bind_.clear();
     to_release_.clear();
-    for (auto& [number, holding] : holdings_) {
+    holdings_.for_each([&](Number number, Holding& holding) {
         if (holding.use == Use::unbound) {
             to_bind_.push_back(number);
         } else if (holding.use == Use::released) {
@@ -156,7 +166,7 @@ Holdings::Differences Holdings::compare(const std::vector<Entry>& entries) {
             set_use(holding, Use::lost);
             differences.lost.push_back({holding.object, number});
         }
-    }
+    });
     std::sort(differences.withdrawn.begin(), differences.withdrawn.end());
     return differences;
 }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "clients/cpp/src/number_map.hpp"
@@ -36,7 +37,8 @@ public:
     // For the server. Send the releases first: an object may have been released and acquired again.
     // If the outcome of either is unknown, only compare() brings it up again.
     [[nodiscard]] std::vector<Number> take_releases();
-    [[nodiscard]] std::vector<Item> take_binds(std::size_t most);
+    /// Overwrites `items`, so that their keys' memory is used again.
+    void take_binds(std::size_t most, std::vector<Item>& items);
 
     // From the server.
     /// Takes out of `block` what the game must not be given.
@@ -74,6 +76,9 @@ private:
         bool is_held = false;
     };
 
+    /// Returns whether the number is new too.
+    std::pair<Holding&, bool> add(Number number);
+    void remove(Number number);
     void set_use(Holding& holding, Use use);
     void set_held(Holding& holding, bool is_held);
     void match(const Entry& entry, Differences& differences);

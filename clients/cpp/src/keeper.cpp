@@ -27,19 +27,26 @@ Keeper::Keeper(Engine& engine, std::shared_ptr<Bridge> bridge)
       options_(bridge_->options),
       holdings_(options_.pools.size()),
       pools_(options_.pools.size(), Pool{BlockSizer{options_}}),
+      binds_(RegisterAll{.zone = options_.zone}),
       round_start_(link_.home().now()) {}
+
+template <class Reply, class Then>
+Link::Callback Keeper::expect(Then then) {
+    ++unanswered_;
+    return [self = shared_from_this(), use = std::move(then)](Result<AnyReply> result) {
+        Result<Reply> reply = narrow<Reply>(std::move(result));
+        if (reply) {
+            self->seq_ = reply->seq;
+        }
+        use(std::move(reply));
+        self->count_answer();
+    };
+}
 
 template <class Request, class Then>
 void Keeper::call(Request request, Then then) {
-    ++unanswered_;
-    link_.call(std::move(request), Link::Repeat::never,
-               [self = shared_from_this(), use = std::move(then)](auto reply) {
-                   if (reply) {
-                       self->seq_ = reply->seq;
-                   }
-                   use(std::move(reply));
-                   self->count_answer();
-               });
+    link_.call(link_.next_id(), std::move(request), Link::Repeat::never,
+               expect<typename Request::Reply>(std::move(then)));
 }
 
 template <class Request, class Then>
@@ -244,9 +251,7 @@ void Keeper::send_releases() {
 // One batch at a time, so that the server works on one while the next is made.
 void Keeper::send_binds() {
     if (!is_in_doubt_) {
-        if (auto items = holdings_.take_binds(batch_); !items.empty()) {
-            bind(std::move(items));
-        }
+        bind_next_batch();
         if (holdings_.has_binds()) {
             return link_.home().post([self = shared_from_this()] { self->send_binds(); });
         }
@@ -257,7 +262,14 @@ void Keeper::send_binds() {
     count_answer();
 }
 
-void Keeper::bind(std::vector<Item> items) {
+void Keeper::bind_next_batch() {
+    auto& request = std::get<RegisterAll>(binds_);
+    std::vector<Item>& items = request.objects;
+    holdings_.take_binds(batch_, items);
+    if (items.empty()) {
+        return;
+    }
+    request.lease = term_->token();
     std::vector<Number> numbers(items.size());
     std::transform(items.begin(), items.end(), numbers.begin(),
                    [](const Item& item) { return *item.number; });
@@ -275,8 +287,7 @@ void Keeper::bind(std::vector<Item> items) {
             tell(std::move(notice));
         }
     };
-    call(RegisterAll{.zone = options_.zone, .objects = std::move(items), .lease = term_->token()},
-         std::move(on_reply));
+    link_.call(link_.next_id(), binds_, Link::Repeat::never, expect<Numbers>(std::move(on_reply)));
 }
 
 void Keeper::refill(std::size_t pool) {

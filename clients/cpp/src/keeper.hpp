@@ -43,13 +43,16 @@ private:
     void send_releases();
     /// And then the rest of the round.
     void send_binds();
-    void bind(std::vector<Item> items);
+    void bind_next_batch();
     void refill(std::size_t pool);
     void on_block(std::size_t pool, std::size_t count, Result<Numbers> reply);
 
     /// Part of this round. `then` gets the outcome, and the round ends after the last.
     template <class Request, class Then>
     void call(Request request, Then then);
+    /// Wraps the `then` of a call of this round.
+    template <class Reply, class Then>
+    Link::Callback expect(Then then);
     /// The same, but for a failure, which goes to on_failure().
     template <class Request, class Then>
     void call_for_success(Request request, Then then);
@@ -66,6 +69,8 @@ private:
     std::vector<Pool> pools_;
     /// The parts of a key that have been read so far.
     std::string key_;
+    /// A RegisterAll, kept for the memory of its items.
+    AnyRequest binds_;
 
     /// The latest lease, which may have ended.
     std::shared_ptr<Term> term_;
