@@ -43,8 +43,11 @@ void Ledger::end_commit(const std::optional<std::string>& failure) {
 }
 
 void CommitQueue::add(const std::shared_ptr<Ledger>& ledger) {
-    if (!ledger->is_queued_ && !ledger->draft_.is_empty()) {
-        ledger->is_queued_ = true;
+    if (ledger->draft_.is_empty()) {
+        return;
+    }
+    ++turns_;
+    if (!std::exchange(ledger->is_queued_, true)) {
         queued_.push_back(ledger);
         schedule();
     }
@@ -62,12 +65,21 @@ void CommitQueue::after_current(actors::Task task) {
 void CommitQueue::schedule() {
     if (!is_scheduled_ && committing_.empty() && !queued_.empty()) {
         is_scheduled_ = true;
-        thread_.post([this] { begin(); });
+        gather(most_looks);
     }
+}
+
+// The clients that the last commit answered are about to ask again. Without them, a few stragglers
+// would cost a whole sync and hold those up. Each post lets the thread look at its sockets once.
+void CommitQueue::gather(unsigned looks_left) {
+    thread_.post([this, looks_left] {
+        looks_left > 0 && 2 * turns_ < last_turns_ ? gather(looks_left - 1) : begin();
+    });
 }
 
 void CommitQueue::begin() {
     is_scheduled_ = false;
+    last_turns_ = std::exchange(turns_, 0);
     std::vector<storage::Append> rows;
     for (auto& ledger : queued_) {
         ledger->is_queued_ = false;

@@ -63,7 +63,10 @@ public:
     void after_current(actors::Task task);
 
 private:
+    static constexpr unsigned most_looks = 4;
+
     void schedule();
+    void gather(unsigned looks_left);
     void begin();
     void end(const std::optional<std::string>& failure, const std::set<std::string>& fenced);
 
@@ -73,6 +76,9 @@ private:
     std::vector<std::shared_ptr<Ledger>> committing_;
     std::vector<actors::Task> after_current_;
     bool is_scheduled_ = false;
+    /// How many turns of hubs the next commit holds, and the last one held.
+    std::size_t turns_ = 0;
+    std::size_t last_turns_ = 0;
 };
 
 }  // namespace numberhub::zone
