@@ -1,6 +1,10 @@
 numberhub_library(http PUBLIC numberhub::zone PRIVATE numberhub::actors Boost::headers Boost::url
                   fmt::fmt OpenSSL::SSL PkgConfig::RapidJSON spdlog::spdlog)
 
+# With Beast inlined, g++ takes the key of a frame that has no mask for one that is used unset.
+set_source_files_properties(frames.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 # Reads a file as a C++ string literal, and has CMake run again when it changes.
 function(read_literal file variable)
   file(READ ${file} text)

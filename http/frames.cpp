@@ -152,7 +152,8 @@ void Frames::forget_message() {
     }
 }
 
-Frames::Found Frames::read() {
+// Flattening lets the compiler see through Beast's layers of buffer views, here and in write().
+[[gnu::flatten]] Frames::Found Frames::read() {
     // No less than Beast's own buffer, so that each read empties that.
     constexpr std::size_t least_room = 2048;
     BufferStream& below = stream_->next_layer();
@@ -181,7 +182,7 @@ Frames::Found Frames::read() {
     return below.is_at_close_frame() ? Found::end : Found::nothing;
 }
 
-void Frames::write(std::string_view text) {
+[[gnu::flatten]] void Frames::write(std::string_view text) {
     ErrorCode ended;
     stream_->write_some(true, asio::const_buffer(text.data(), text.size()), ended);
 }

@@ -330,7 +330,8 @@ std::string_view RequestBuilder::digits(std::int64_t integer, const Value& value
     return exchange_->keep_text(std::to_string(integer));
 }
 
-std::optional<std::int64_t> RequestBuilder::integer(std::string_view name, const Value& value) {
+inline std::optional<std::int64_t> RequestBuilder::integer(std::string_view name,
+                                                           const Value& value) {
     const auto whole = integer_of(value);
     if (!whole) {
         refuse_value(name, "an integer of at most 53 bits");
@@ -338,7 +339,8 @@ std::optional<std::int64_t> RequestBuilder::integer(std::string_view name, const
     return whole;
 }
 
-std::optional<std::uint64_t> RequestBuilder::count(std::string_view name, const Value& value) {
+inline std::optional<std::uint64_t> RequestBuilder::count(std::string_view name,
+                                                          const Value& value) {
     const auto whole = integer(name, value);
     if (whole.value_or(0) < 0) {
         refuse_value(name, "0 or more");

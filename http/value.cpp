@@ -29,7 +29,7 @@ std::optional<double> real_of(const Value& value) {
     return parse<double>(value);
 }
 
-std::optional<std::int64_t> integer_of(const Value& value) {
+std::optional<std::int64_t> any_integer_of(const Value& value) {
     constexpr auto most = static_cast<std::int64_t>(zone::max_safe_integer);
     if (const auto integer = parse<std::int64_t>(value)) {
         return *integer >= -most && *integer <= most ? integer : std::nullopt;

@@ -17,8 +17,24 @@ struct Value {
     std::string_view text;
 };
 
+/// The slow way of integer_of(), which also reads signs, fractions and exponents.
+[[nodiscard]] std::optional<std::int64_t> any_integer_of(const Value& value);
+
 /// The value, if it is a whole number of at most 53 bits, however it was written.
-[[nodiscard]] std::optional<std::int64_t> integer_of(const Value& value);
+[[nodiscard]] inline std::optional<std::int64_t> integer_of(const Value& value) {
+    constexpr std::size_t digits_that_fit = 15;
+    if (value.type != Value::Type::number || value.text.size() > digits_that_fit) {
+        return any_integer_of(value);
+    }
+    std::int64_t integer = 0;
+    for (const char digit : value.text) {
+        if (digit < '0' || digit > '9') {
+            return any_integer_of(value);
+        }
+        integer = 10 * integer + (digit - '0');
+    }
+    return integer;
+}
 
 /// The value, if it is a number that a double can hold.
 [[nodiscard]] std::optional<double> real_of(const Value& value);

@@ -59,7 +59,7 @@ Database& set_up(Database& database, const DataFolder& folder) {
     database.execute(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
         "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON;"
-        "PRAGMA cache_size = -4096; PRAGMA journal_size_limit = 16777216");
+        "PRAGMA cache_size = -256; PRAGMA journal_size_limit = 16777216");
     database.execute(fmt::format("PRAGMA page_size = {}", page_bytes).c_str());
     const auto version = stored_version(database);
     if (version > format_version) {
