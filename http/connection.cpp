@@ -221,6 +221,15 @@ void Connection::act_for(std::shared_ptr<const Grant> grant) {
     is_stranger_ = !grant_;
     if (grant_) {
         stay_ = {};
+        leave_strangers();
+    } else if (!among_strangers_ && state_ < State::closed) {
+        among_strangers_ = station.strangers.insert(station.strangers.end(), this);
+    }
+}
+
+void Connection::leave_strangers() {
+    if (const auto place = std::exchange(among_strangers_, std::nullopt)) {
+        station.strangers.erase(*place);
     }
 }
 
@@ -243,10 +252,14 @@ void Connection::dismiss(std::string_view reason) {
     advance();
 }
 
-void Connection::turn_out_stranger() {
+void Connection::make_room() {
+    turn_out_stranger("the server is full, and no token has come");
+    advance();
+}
+
+void Connection::turn_out_stranger(std::string_view reason) {
     if (is_open()) {
-        time_out();
-        protocol_->on_dismissed("no token came in time");
+        protocol_->on_dismissed(reason);
         flush();
     }
     close();
@@ -306,6 +319,7 @@ void Connection::wind_down() {
 
 void Connection::close() {
     state_ = State::closed;
+    leave_strangers();
     socket_->close();
     output = {};
     end_waits_and_watches();
@@ -327,7 +341,8 @@ void Connection::tick(std::chrono::milliseconds period) {
     const Limits& limits = station.commons.options.limits;
     if (is_stranger_ &&
         has_passed(stay_, std::min(limits.request_timeout, longest_stranger_stay))) {
-        turn_out_stranger();
+        station.connections_timed_out += is_open() ? 1 : 0;
+        turn_out_stranger("no token came in time");
     } else if (is_write_blocked_ && has_passed(blockage_, limits.idle_timeout)) {
         time_out();
         close();

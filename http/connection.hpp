@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +34,8 @@ public:
     void renew_grant();
     /// Drops the requests that have not been applied, and says no more.
     void dismiss(std::string_view reason);
+    /// Closes a stranger, whose place another client needs.
+    void make_room();
     /// Lets go of all that belongs to the thread, which has stopped.
     void abandon();
     [[nodiscard]] bool is_websocket() const { return protocol_->is_websocket(); }
@@ -92,12 +96,15 @@ private:
     bool write_replies_of(Exchange& exchange);
     void wind_down();
     void close();
-    void turn_out_stranger();
+    void turn_out_stranger(std::string_view reason);
+    void leave_strangers();
 
     std::unique_ptr<Socket> socket_;
     std::unique_ptr<Protocol> protocol_;
     std::unique_ptr<Protocol> next_protocol_;
     Station::Seat seat_;
+    /// Its place in Station::strangers.
+    std::optional<std::list<Connection*>::iterator> among_strangers_;
     std::string session_;
     std::shared_ptr<const Grant> grant_;
 

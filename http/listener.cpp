@@ -168,11 +168,9 @@ private:
     void hand_over(TcpSocket::Native socket, Station& station) {
         const std::size_t limit = commons_.options.limits.connections;
         const std::size_t open = commons_.connections;
-        if (open >= limit) {
+        if (open >= limit && open - limit >= most_turned_away) {
             ++stations_.front().connections_refused;
-            if (open - limit >= most_turned_away) {
-                return;
-            }
+            return;
         }
         ErrorCode error;
         TcpSocket::Native moved{station.context};

@@ -25,8 +25,16 @@ Station::~Station() {
 void Station::adopt(std::unique_ptr<Socket> socket, bool is_past_limit) {
     const auto connection = std::make_shared<Connection>(*this, std::move(socket));
     auto rest = std::make_unique<Rest>(*connection);
-    if (is_past_limit) {
+    connections_refused += is_past_limit ? 1 : 0;
+    if (is_past_limit && strangers.empty()) {
         rest->turn_away();
+    } else {
+        if (is_past_limit) {
+            strangers.front()->shared_from_this()->make_room();
+        }
+        if (!keyring.empty()) {
+            connection->act_for(nullptr);
+        }
     }
     connection->start(std::move(rest), connections_.insert(connections_.end(), connection));
 }

@@ -47,7 +47,8 @@ public:
     Station(Commons& its_commons, boost::asio::io_context& its_context, std::size_t its_thread);
     ~Station();
 
-    /// Serves the client, or tells it that the server is full. Commons::connections must count it.
+    /// Commons::connections must count the client. Past the limit it takes the place of the oldest
+    /// stranger, or is told that the server is full.
     void adopt(std::unique_ptr<Socket> socket, bool is_past_limit);
     void retire(Seat seat);
 
@@ -72,6 +73,8 @@ public:
     Keyring keyring;
     /// For the connections to come.
     Certificate certificate;
+    /// The connections that have a place and no token yet, oldest first.
+    std::list<Connection*> strangers;
     Decoder decoder;
     /// Where a reply is put together. It is empty between handlers.
     Buffer draft;

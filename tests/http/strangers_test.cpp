@@ -123,6 +123,30 @@ TEST_CASE("a stranger cannot stay, however lively, and a client with a token can
     CHECK(outcome(known.ask(next_item)) == "ok");
 }
 
+TEST_CASE("strangers cannot keep a client with a token out") {
+    Guarded site({.connections = 4});
+    const auto has_room = [&] {
+        const Traffic now = site.traffic();
+        return now.rest_connections + now.websocket_connections <= 4;
+    };
+    std::vector<Client> strangers;
+    while (strangers.size() < 4) {
+        strangers.push_back(site.websocket());
+    }
+    std::vector<Client> known;
+    for (Client& stranger : strangers) {
+        known.push_back(site.connect());
+        known.back().upgrade(as_writer);
+        CHECK(stranger.frame().close_code() == 1008);
+        REQUIRE(eventually(has_room));
+    }
+    CHECK(outcome(site.connect().call(next_route, {}, as_writer).body) == "overloaded");
+    for (Client& client : known) {
+        CHECK(outcome(client.ask(next_item)) == "ok");
+    }
+    CHECK(site.traffic().connections_refused == 5);
+}
+
 TEST_CASE_FIXTURE(Guarded, "the requests of a removed token that were not yet applied never are") {
     Client rest = connect();
     Client socket = connect();
