@@ -20,7 +20,7 @@ namespace numberhub::http {
 void write_reply(Buffer& out, const Id& id, const zone::Reply& reply);
 void write_greeting(Buffer& out, const Id& id, std::string_view version);
 void write_event(Buffer& out, const zone::Event& event);
-/// The last event of a watcher that fell too far behind.
+/// The last event of a watcher that fell too far behind, or whose zone has moved.
 void write_watch_lost(Buffer& out, std::string_view zone);
 
 // These leave out the zones that are not in the scope.

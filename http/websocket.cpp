@@ -199,7 +199,7 @@ void WebSocket::on_watch_lost(std::string_view zone) {
     ++connection_.station.watchers_dropped;
     write_watch_lost(draft_, zone);
     send_or_hold_draft();
-    leave({policy_violation, "fell too far behind its events"});
+    leave({policy_violation, "fell too far behind, or its zone has moved"});
 }
 
 void WebSocket::on_dismissed(std::string_view reason) {

@@ -116,11 +116,11 @@ void add_traffic(Page& page, const http::Traffic& traffic) {
     page.begin("connections", "Open connections.");
     page.add({{"transport", "rest"}}, traffic.rest_connections);
     page.add({{"transport", "websocket"}}, traffic.websocket_connections);
-    page.begin("connections_refused_total", "Connections turned away at the limit.");
+    page.begin("connections_refused_total", "Connections turned away or displaced at the limit.");
     page.add({}, traffic.connections_refused);
     page.begin("connections_timed_out_total", "Connections closed for being silent or slow.");
     page.add({}, traffic.connections_timed_out);
-    page.begin("watchers_dropped_total", "Watchers closed for falling behind.");
+    page.begin("watchers_dropped_total", "Watchers that fell behind or lost their zone.");
     page.add({}, traffic.watchers_dropped);
 }
 

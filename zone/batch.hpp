@@ -28,7 +28,7 @@ public:
     /// answered.
     virtual void on_event(const Event& event) = 0;
 
-    /// The watch has ended, because it fell too far behind.
+    /// The watch has ended, because it fell too far behind or its zone has moved.
     virtual void on_watch_lost(std::string_view zone) = 0;
 
     [[nodiscard]] std::size_t thread() const { return thread_; }
