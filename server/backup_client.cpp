@@ -24,7 +24,8 @@ namespace beast = boost::beast;
 using asio::ip::tcp;
 
 std::string request_for(const http::Options& server) {
-    const std::string head = "GET /v1/backup HTTP/1.1\r\nHost: localhost\r\n";
+    const std::string head = fmt::format("GET /v1/backup HTTP/1.1\r\nHost: {}\r\n",
+                                         host_and_port(server.host, server.port));
     for (const http::Token& token : server.credentials.tokens) {
         if (token.role == http::Role::admin && token.scope.has("*")) {
             return head + "Authorization: Bearer " + token.secret + "\r\n\r\n";
@@ -69,8 +70,11 @@ void fetch_over_tls(tcp::socket& socket, const http::Options& server, const Trus
     }
     asio::ssl::stream<tcp::socket&> stream(socket, context);
     SSL* const tls = stream.native_handle();
+    boost::system::error_code is_a_name;
+    (void)asio::ip::make_address(server.host, is_a_name);
     if (SSL_set_min_proto_version(tls, TLS1_2_VERSION) != 1 ||
-        SSL_set1_host(tls, server.host.c_str()) != 1) {
+        SSL_set1_host(tls, server.host.c_str()) != 1 ||
+        (is_a_name && SSL_set_tlsext_host_name(tls, server.host.c_str()) != 1)) {
         throw std::runtime_error("cannot set up TLS for " + server.host);
     }
     stream.handshake(asio::ssl::stream_base::client);

@@ -6,6 +6,8 @@
 
 #include "zone/layout_reader.hpp"
 
+#include "server/address.hpp"
+
 namespace numberhub::server {
 
 void read_cluster_field(storage::ClusterSettings& cluster, const zone::SettingReader& field) {
@@ -44,7 +46,7 @@ void check_cluster_settings(const storage::ClusterSettings& cluster, const http:
         }
     } else if (cluster.node.empty()) {
         throw std::runtime_error("--postgres needs --node: a name that no other node has");
-    } else if (cluster.address.empty() && (http.host == "0.0.0.0" || http.host == "::")) {
+    } else if (cluster.address.empty() && is_wildcard(http.host)) {
         throw std::runtime_error(
             fmt::format("clients cannot be sent to {}, so --advertise is needed", http.host));
     }

@@ -74,6 +74,9 @@ void read_listen(http::Options& options, const SettingReader& field) {
     const bool has_brackets = text.front() == '[' && text[colon - 1] == ']';
     options.host = has_brackets ? text.substr(1, colon - 2) : text.substr(0, colon);
     options.port = *port;
+}
+
+void check_listen(const http::Options& options, const SettingReader& field) {
     if (options.credentials.tokens.empty() && !is_loopback(options.host)) {
         field.fail(
             fmt::format("{} is not a loopback address, and there are no [[tokens]] to keep "
@@ -96,9 +99,12 @@ std::string read_origin(const SettingReader& item) {
 
 /// A relative `data` is taken from `folder`.
 void read_server_field(Configuration& configuration, const SettingReader& field,
-                       const std::filesystem::path& folder) {
+                       const Arguments& arguments, const std::filesystem::path& folder) {
     if (field.key() == "listen") {
         read_listen(configuration.http, field);
+        if (!arguments.is_caller) {
+            check_listen(configuration.http, field);
+        }
     } else if (field.key() == "data") {
         if (field.text().empty() || field.text().find('\0') != std::string::npos) {
             field.fail("must name a folder");
@@ -136,7 +142,7 @@ void read_server(Configuration& configuration, const SettingReader& table,
               "advertise", "node_timeout_ms", "tls_cert", "tls_key"})) {
         // An address that is not used need not be loopback.
         if (!field.key().starts_with("tls_") && (field.key() != "listen" || !arguments.listen)) {
-            read_server_field(configuration, field, folder);
+            read_server_field(configuration, field, arguments, folder);
         }
     }
     configuration.http.credentials.certificate = read_certificate(table, folder);
@@ -227,7 +233,7 @@ void read_file(Configuration& configuration, const Arguments& arguments) {
 
 void apply_arguments(Configuration& configuration, const Arguments& arguments) {
     const auto apply = [&](std::string_view key, const char* source, const Setting& value) {
-        read_server_field(configuration, SettingReader(value, source, key), {});
+        read_server_field(configuration, SettingReader(value, source, key), arguments, {});
     };
     if (arguments.listen) {
         apply("listen", "--listen or NUMBERHUB_LISTEN", {*arguments.listen});

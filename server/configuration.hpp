@@ -24,7 +24,9 @@ struct Arguments {
     std::optional<std::string> postgres;
     std::optional<std::string> node;
     std::optional<std::string> advertise;
-    /// For a command that calls a server. It comes first among the tokens, with every right.
+    /// The command calls a server, and does not listen itself.
+    bool is_caller = false;
+    /// For such a command. It comes first among the tokens, with every right.
     std::optional<std::string> token;
 };
 

@@ -85,6 +85,7 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
         "The token is NUMBERHUB_TOKEN, or the configuration's admin token for all zones.\n\n"
         "Example:\n  numberhub backup monday.backup --config numberhub.toml");
     backup->callback([&, tls, ca] {
+        arguments.is_caller = true;
         arguments.token = remote::token_from_environment();
         const Trust trust{tls->count() > 0, *ca ? ca->as<std::string>() : ""};
         print(arguments.data ? back_up_folder(*arguments.data, file)

@@ -23,3 +23,9 @@ class LogTest(ServerTest):
         for name, status in (("json", 0), ("xml", 1)):
             self.server.config.write_text(f'[server]\nlog_format = "{name}"')
             self.assertEqual(run("check", self.server.config).returncode, status)
+
+    def test_a_failed_start_is_an_event_too(self):
+        done = run("serve", "--log-format", "json", "--config", self.folder / "missing.toml")
+        event = json.loads(done.stderr)
+        self.assertEqual((done.returncode, event["level"]), (1, "error"))
+        self.assertRegex(event["message"], "^cannot serve: .*missing.toml")

@@ -136,6 +136,20 @@ TEST_CASE("what would let strangers in is refused") {
     CHECK(error_in("[server]\ntls_key = 'x'\ntls_cert = 'y'") == Contains("No such file"));
 }
 
+TEST_CASE("a command that only calls a server may name any address") {
+    CHECK(load_configuration({.listen = "192.0.2.1:1", .is_caller = true}).http.host ==
+          "192.0.2.1");
+}
+
+TEST_CASE("every spelling of the wildcard address is known for one") {
+    for (const char* host : {"0.0.0.0", "::", "::0", "0:0:0:0:0:0:0:0"}) {
+        CHECK(is_wildcard(host));
+    }
+    for (const char* host : {"127.0.0.1", "::1", "example.com"}) {
+        CHECK(!is_wildcard(host));
+    }
+}
+
 TEST_CASE("a token may only read unless it says more, and its file may come from any editor") {
     ScratchFolder folder;
     folder.write("secret", "\xEF\xBB\xBF at least 16 characters\r\n");
