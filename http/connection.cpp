@@ -171,6 +171,11 @@ void Connection::on_event(const zone::Event& event) {
     advance_soon();
 }
 
+bool Connection::on_events(std::string_view zone, const zone::SharedRow& row) {
+    advance_soon();
+    return protocol_->write_events(zone, row);
+}
+
 void Connection::on_watch_lost(std::string_view zone) {
     protocol_->on_watch_lost(zone);
     advance_soon();

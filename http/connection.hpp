@@ -85,6 +85,7 @@ private:
     void on_writable() override;
     void on_late_reply(std::string id, zone::Reply reply) override;
     void on_event(const zone::Event& event) override;
+    bool on_events(std::string_view zone, const zone::SharedRow& row) override;
     void on_watch_lost(std::string_view zone) override;
 
     void advance_soon();

@@ -36,6 +36,10 @@ public:
 
     // Only a WebSocket has any use for the rest.
     virtual void write_event(const zone::Event& /*event*/) {}
+    /// As zone::Caller::on_events().
+    virtual bool write_events(std::string_view /*zone*/, const zone::SharedRow& /*row*/) {
+        return false;
+    }
     virtual void on_watch_lost(std::string_view /*zone*/) {}
     /// The connection ends at once, for a reason that outlasts it.
     virtual void on_dismissed(std::string_view /*reason*/) {}

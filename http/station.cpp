@@ -61,6 +61,7 @@ void Station::tick(std::chrono::milliseconds period) {
         spare_exchanges_.begin() + static_cast<std::ptrdiff_t>(unused_exchanges_));
     unused_exchanges_ = spare_exchanges_.size();
     draft.trim();
+    framed_events.clear();
 }
 
 void Station::reload(const Credentials& credentials) {

@@ -11,6 +11,7 @@
 #include "http/access.hpp"
 #include "http/buffer.hpp"
 #include "http/decoder.hpp"
+#include "http/framed_events.hpp"
 #include "http/options.hpp"
 #include "http/probes.hpp"
 #include "http/sessions.hpp"
@@ -78,6 +79,7 @@ public:
     Decoder decoder;
     /// Where a reply is put together. It is empty between handlers.
     Buffer draft;
+    FramedEvents framed_events;
     Tally tally;
     std::uint64_t connections_refused = 0;
     std::uint64_t connections_timed_out = 0;

@@ -16,6 +16,8 @@ constexpr std::uint16_t going_away = 1001;
 constexpr std::uint16_t policy_violation = 1008;
 
 constexpr std::size_t most_stranger_calls = 64;
+/// More than even the shortest records grow by.
+constexpr std::size_t event_bytes_per_row_byte = 32;
 
 }  // namespace
 
@@ -193,6 +195,27 @@ void WebSocket::write_event(const zone::Event& event) {
     }
     http::write_event(draft_, event);
     send_or_hold_draft();
+}
+
+bool WebSocket::write_events(std::string_view zone, const zone::SharedRow& row) {
+    Buffer& output = connection_.output;
+    const std::size_t before = output.size();
+    if (unanswered_watches_ != 0 || !connection_.is_open() ||
+        before + row->bytes.size() * event_bytes_per_row_byte >
+            options_.limits.watcher_backlog_bytes) {
+        return false;
+    }
+    FramedEvents& framed = connection_.station.framed_events;
+    if (const std::string* frames = framed.find(row)) {
+        output.append(*frames);
+        return true;
+    }
+    zone::for_each_event(zone, *row, [this](const zone::Event& event) {
+        http::write_event(draft_, event);
+        send_draft();
+    });
+    framed.keep(row, output.view().substr(before));
+    return true;
 }
 
 void WebSocket::on_watch_lost(std::string_view zone) {

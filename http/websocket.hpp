@@ -28,6 +28,7 @@ public:
     void trim() override { frames_.trim(); }
 
     void write_event(const zone::Event& event) override;
+    bool write_events(std::string_view zone, const zone::SharedRow& row) override;
     void on_watch_lost(std::string_view zone) override;
     void on_dismissed(std::string_view reason) override;
     void say_goodbye() override;

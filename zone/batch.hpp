@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "zone/event.hpp"
+#include "zone/history.hpp"
 #include "zone/reply.hpp"
 #include "zone/request.hpp"
 
@@ -27,6 +28,10 @@ public:
     /// A zone's events come in order, but the first may come before the batch with the `watch` is
     /// answered.
     virtual void on_event(const Event& event) = 0;
+
+    /// Offers all of a row's events at once, for a caller that can share the work with other
+    /// watchers. If it declines, they come one by one.
+    virtual bool on_events(std::string_view /*zone*/, const SharedRow& /*row*/) { return false; }
 
     /// The watch has ended, because it fell too far behind or its zone has moved.
     virtual void on_watch_lost(std::string_view zone) = 0;

@@ -26,7 +26,13 @@ public:
 private:
     void receive(News& news) override {
         for (const SharedRow& row : news.rows) {
-            if (row->after <= position_ && position_ < row->last && wants_more()) {
+            if (row->after > position_ || position_ >= row->last || !wants_more()) {
+                continue;
+            }
+            if (position_ == row->after && row->last <= *shared_.last &&
+                caller_->on_events(zone_, row)) {
+                position_ = row->last;
+            } else {
                 for_each_event(zone_, *row, [this](const Event& event) {
                     if (event.seq > position_ && wants_more()) {
                         position_ = event.seq;

@@ -118,6 +118,32 @@ TEST_CASE("a watch is answered before its events, which stop with unwatch") {
     CHECK(at(watcher.ask(status), "/watchers") == "0");
 }
 
+TEST_CASE("watchers that share a thread each get their own run of a commit's events") {
+    Site site;
+    Client writer = site.websocket();
+    const auto make_four_changes = [&] {
+        writer.ask("[" + registering("a") + "," + registering("b") + "," + releasing("a") + "]");
+        writer.ask(releasing("b"));
+    };
+    make_four_changes();
+    std::vector<Client> watchers;
+    for (int after = 1; after <= 5; ++after) {
+        watchers.push_back(site.websocket());
+        watchers.back().ask(R"({"op":"watch","zone":"z","after":)" + std::to_string(after) + "}");
+    }
+    make_four_changes();
+    std::vector<std::string> events(10);
+    for (std::size_t after = 1; Client & watcher : watchers) {
+        for (std::size_t seq = ++after; seq < events.size(); ++seq) {
+            const std::string event = watcher.hear();
+            CHECK(at(event, "/seq") == std::to_string(seq));
+            CHECK((events[seq].empty() || events[seq] == event));
+            events[seq] = event;
+        }
+        CHECK(at(watcher.ask(status), "/seq") == "9");
+    }
+}
+
 TEST_CASE("a watcher that does not read gets an unbroken run of events, is told, and is closed") {
     Site site({.limits = {.watcher_backlog_bytes = 4096}});
     Client writer = site.websocket();
