@@ -4,9 +4,8 @@
 
 #include <boost/url/authority_view.hpp>
 
-#include "zone/layout_reader.hpp"
-
 #include "server/address.hpp"
+#include "zone/layout_reader.hpp"
 
 namespace numberhub::server {
 

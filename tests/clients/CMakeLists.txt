@@ -16,3 +16,4 @@ target_compile_definitions(clients_tests PRIVATE
   NODE_PROGRAM="${EXAMPLE_NODE}"
   EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 target_include_directories(clients_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(clients_tests PRIVATE Boost::headers PkgConfig::xxHash)
