@@ -118,6 +118,11 @@ RequestParser::Found RequestParser::read(Buffer& input) {
         input.consume(1);
     }
     while (!parser.is_done() && !input.empty()) {
+        // Beast 1.81 fails an assertion if it is shown a part of the last chunk twice.
+        if (parser.is_header_done() && parser.chunked() && input.view().starts_with('0') &&
+            input.size() < std::string_view("0\r\n\r\n").size()) {
+            return Found::nothing;
+        }
         error_code error;
         input.consume(parser.put(boost::asio::buffer(input.view().data(), input.size()), error));
         if (error == beast::http::error::need_more) {

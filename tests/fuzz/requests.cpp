@@ -149,6 +149,8 @@ std::vector<std::string> seeds() {
         "HEAD /v1/objects/%C3%A9 HTTP/1.0\r\n\r\nDELETE /v1/zones/z/leases/7 HTTP/1.1\r\n\r\n",
         "POST /v1/zones/z/register HTTP/1.1\r\nContent-Length: 14\r\n\r\n{\"object\":\"a\"}\r\n",
         "PUT /v1/zones/z HTTP/1.1\r\n" + chunked + "4;x=y\r\n{\"ma\r\n5\r\nx\":9}\r\n0\r\n\r\n",
+        // Of a length that arrives byte by byte.
+        "PUT /v1/zones/zzz HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
         "OPTIONS /v1/zones HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n\r\n",
         "GET /v1/ws HTTP/1.1\r\nHost: 127.0.0.1\r\n" + upgrade,
     };
