@@ -134,12 +134,6 @@ inline void Coolings::find_next_end() {
                          batch_ends_.empty() ? Instant::max() : batch_ends_.begin()->first);
 }
 
-Number Coolings::remove_oldest() {
-    const Number number = links_[first_].number;
-    erase(number);
-    return number;
-}
-
 NumberSet Coolings::remove_first_batch() {
     const Slot slot = batch_ends_.begin()->second;
     NumberSet numbers = std::exchange(batches_[slot].numbers, {});

@@ -47,7 +47,9 @@ public:
     void thaw(Instant now, const OnEnd& on_end) {
         while (next_end_ <= now && size() != 0) {
             if (first_ != no_slot && links_[first_].until == next_end_) {
-                on_end(remove_oldest());
+                const Number oldest = links_[first_].number;
+                erase(oldest);
+                on_end(oldest);
                 continue;
             }
             remove_first_batch().visit(all_numbers, [&](Number number) {
@@ -85,7 +87,6 @@ private:
     void drop_batch(Slot slot);
     void erase(Number number);
     void find_next_end();
-    Number remove_oldest();
     /// Leaves its numbers in `slots_`.
     NumberSet remove_first_batch();
 

@@ -208,18 +208,13 @@ Outcome take_all(Zone& zone, const Asked& asked, std::span<const Item> items, Ca
     Conflicts conflicts;
     std::optional<NoDraw> failure;
     bool has_repeat = false;
-    const auto is_exact = [](const Item& item) { return item.number.has_value(); };
     for (const bool exact : {true, false}) {
-        if (std::none_of(items.begin(), items.end(),
-                         [&](const Item& item) { return is_exact(item) == exact; })) {
-            continue;
-        }
         for (std::size_t index = 0; index < items.size(); ++index) {
-            prefetch_from(index, items, zone.numbers());
             const Item& item = items[index];
-            if (is_exact(item) != exact) {
+            if (item.number.has_value() != exact) {
                 continue;
             }
+            prefetch_from(index, items, zone.numbers());
             Taken taken = taker.take(item);
             if (const auto* done = std::get_if<Registration>(&taken)) {
                 reply.numbers[index] = done->number;
