@@ -1,9 +1,11 @@
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
+# RapidJSON 1.1 has a member template that cannot compile, and that nothing uses.
+target_compile_options(PkgConfig::RapidJSON INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-template-body>)
 if(NUMBERHUB_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # RapidJSON 1.1 adds to a null pointer to see whether its empty stack has room.
   target_compile_options(PkgConfig::RapidJSON INTERFACE -fno-sanitize=pointer-overflow)
@@ -14,7 +16,7 @@ if(NOT NUMBERHUB_SERVER)
   return()
 endif()
 
-find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)

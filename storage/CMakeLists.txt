@@ -1,1 +1,1 @@
-numberhub_library(storage PUBLIC Threads::Threads PRIVATE SQLite::SQLite3 PkgConfig::libpq Boost::headers PkgConfig::xxHash fmt::fmt)
+numberhub_library(storage PUBLIC Threads::Threads PRIVATE SQLite3::SQLite3 PkgConfig::libpq Boost::headers PkgConfig::xxHash fmt::fmt)

@@ -23,7 +23,7 @@ endfunction()
 
 numberhub_tests(numberpool numberhub::numberpool)
 numberhub_tests(actors numberhub::actors Boost::headers)
-numberhub_tests(storage numberhub::storage SQLite::SQLite3)
+numberhub_tests(storage numberhub::storage SQLite3::SQLite3)
 numberhub_tests(zone numberhub::zone spdlog::spdlog)
 if(IS_DIRECTORY /dev/shm)
   # These make thousands of commits, and what a real disk does with them is tested in storage/.

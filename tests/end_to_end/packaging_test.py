@@ -10,7 +10,7 @@ from harness import PATIENCE, PROGRAM, ROOT, ServerTest, unless_sanitized
 
 BUILD = Path(PROGRAM).parents[1]
 GAME = """
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(game CXX)
 {}
 add_executable(game game.cpp)
