@@ -36,7 +36,7 @@ void Coolings::add(const Cooling& cooling) {
 RemovedCooling Coolings::remove(Number number) {
     const Slot slot = slots_.find(number);
     const Cooling cooling = describe({number, slot});
-    RemovedCooling removed{number, cooling.until, std::string{cooling.owner}};
+    RemovedCooling removed{number, cooling.until, std::string{cooling.owner}, cooling.deadline};
     if (slot < in_batch && links_[slot].earlier != no_slot) {
         removed.earlier = links_[links_[slot].earlier].number;
     }
@@ -64,7 +64,7 @@ Cooling Coolings::describe(NumberedSlot entry) const {
         return {entry.number, links_[entry.slot].until};
     }
     const Batch& batch = batches_[entry.slot - in_batch];
-    return {entry.number, batch.until, batch.owner};
+    return {entry.number, batch.until, batch.owner, batch.deadline};
 }
 
 inline Slot Coolings::link_after(Slot earlier, Number number, Instant until) {
@@ -94,10 +94,12 @@ inline void Coolings::unlink(Slot slot) {
 
 void Coolings::add_to_batch(const Cooling& cooling) {
     if (last_batch_ == no_slot || batches_[last_batch_].until != cooling.until ||
-        batches_[last_batch_].owner != cooling.owner) {
+        batches_[last_batch_].owner != cooling.owner ||
+        batches_[last_batch_].deadline != cooling.deadline) {
         last_batch_ = batches_.add();
         batches_[last_batch_].until = cooling.until;
         batches_[last_batch_].owner = cooling.owner;
+        batches_[last_batch_].deadline = cooling.deadline;
         batch_ends_.emplace(cooling.until, last_batch_);
         next_end_ = std::min(next_end_, cooling.until);
     }

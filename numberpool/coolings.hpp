@@ -14,11 +14,12 @@ namespace numberpool {
 
 /// A cooling that was taken out, with what it needs to go back in the same place.
 struct RemovedCooling {
-    [[nodiscard]] Cooling cooling() const { return {number, until, owner}; }
+    [[nodiscard]] Cooling cooling() const { return {number, until, owner, deadline}; }
 
     Number number = 0;
     Instant until;
     std::string owner;
+    Instant deadline;
     /// The number before it in the queue.
     std::optional<Number> earlier;
 };
@@ -71,6 +72,7 @@ private:
     struct Batch {
         Instant until;
         std::string owner;
+        Instant deadline;
         NumberSet numbers;
         Slot next_vacant = no_slot;
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -49,6 +50,25 @@ struct Cooling {
     Instant until;
     /// Whose quarantine this is, or empty for a plain cooldown.
     std::string_view owner;
+    /// For a quarantine: until when the owner may be using the number.
+    Instant deadline;
+};
+
+/// Stands for the owner of a number that several may be using. It is not UTF-8, so it is nobody's
+/// name, and nobody can claim that number.
+inline constexpr std::string_view several_owners = "\xff";
+
+/// A process of `owner` has not let go of a number, and may be using it until `deadline`.
+struct Doubt {
+    std::string_view owner;
+    Instant deadline;
+
+    friend bool operator==(const Doubt&, const Doubt&) = default;
+
+    /// The one doubt that covers both.
+    [[nodiscard]] Doubt joined_with(const Doubt& other) const {
+        return {owner == other.owner ? owner : several_owners, std::max(deadline, other.deadline)};
+    }
 };
 
 /// Picks the held numbers that meet every condition given.

@@ -44,8 +44,8 @@ PoolEntry& forget(HubState& state, Number number) {
 }
 
 /// Each run of one pool's numbers goes back in one request.
-void give_back(HubState& state, std::span<const Number> numbers, Instant from,
-               std::string_view owner) {
+void give_back_runs(HubState& state, std::span<const Number> numbers, Instant from,
+                    std::string_view owner) {
     for (std::size_t first = 0, end = 0; first < numbers.size(); first = end) {
         if (first % prefetch_run == 0) {
             state.registry.prefetch(numbers.subspan(first));
@@ -62,6 +62,25 @@ void give_back(HubState& state, std::span<const Number> numbers, Instant from,
                            .numbers = numbers.subspan(first, end - first),
                            .owner = owner});
     }
+}
+
+/// With an `owner`, the numbers go into quarantine, and `from` is that owner's deadline.
+void give_back(HubState& state, std::span<const Number> numbers, Instant from,
+               std::string_view owner) {
+    if (owner.empty()) {
+        state.doubts.drop_ended(from);
+    }
+    std::size_t first = 0;
+    for (std::size_t index = 0; index < numbers.size() && !state.doubts.empty(); ++index) {
+        if (const auto known = state.doubts.find(numbers[index])) {
+            const Doubt doubt = owner.empty() ? *known : known->joined_with({owner, from});
+            give_back_runs(state, numbers.subspan(first, index - first), from, owner);
+            give_back_runs(state, numbers.subspan(index, 1), doubt.deadline, doubt.owner);
+            state.doubts.remove(numbers[index]);
+            first = index + 1;
+        }
+    }
+    give_back_runs(state, numbers.subspan(first), from, owner);
 }
 
 bool is_valid_key(std::string_view object) {
@@ -143,6 +162,10 @@ Result<Registration> NumberPoolHub::register_exact(std::string_view object, Numb
 }
 
 bool NumberPoolHub::unregister_object(std::string_view object, Instant now) {
+    if (!state_->doubts.empty()) [[unlikely]] {
+        const Record* record = state_->registry.find(Key{object});
+        return record != nullptr && unregister_number(record->number, now);
+    }
     const auto number = state_->registry.remove(Key{object});
     if (!number) {
         return false;
@@ -204,6 +227,10 @@ Result<PoolId> NumberPoolHub::claim(Number number, const Key& key, const Terms& 
         return Refusal::quarantined;
     }
     hold(*state_, step, key, terms, now);
+    if (const auto& left = step.taking.cooling;
+        left && !left->owner.empty() && left->deadline > now) {
+        state_->doubts.add(number, {left->owner, left->deadline});
+    }
     state_->steps.push_back(std::move(step));
     return entry->id;
 }
@@ -227,6 +254,9 @@ void NumberPoolHub::bind(Number reserved, const Key& key, std::string_view tag) 
 }
 
 void NumberPoolHub::release(Number number, Instant now) {
+    if (!state_->doubts.empty()) [[unlikely]] {
+        return give_back(*state_, {&number, 1}, now, {});
+    }
     state_->send(forget(*state_, number),
                  {.kind = Kind::release, .now = now, .numbers = {&number, 1}});
 }
@@ -248,6 +278,14 @@ void NumberPoolHub::transfer(Number number, Holder to, Instant now) {
     state_->registry.transfer(number, to, state_->seq + 1, state_->stamp(now));
 }
 
+void NumberPoolHub::add_doubt(Number number, const Doubt& doubt, Instant now) {
+    if (doubt.owner.empty() || state_->registry.find(number) == nullptr) {
+        throw std::invalid_argument("a doubt needs an owner and a held number");
+    }
+    state_->doubts.drop_ended(now);
+    state_->doubts.add(number, doubt);
+}
+
 Seq NumberPoolHub::commit() {
     if (!state_->steps.empty()) {
         count_steps(*state_);
@@ -266,6 +304,7 @@ void NumberPoolHub::roll_back() {
             --step->entry->counts.registered;
             ++step->entry->counts.reserved;
         } else {
+            state_->doubts.remove(number);
             state_->send(forget(*state_, number), {.kind = Kind::undo, .taking = &step->taking});
         }
     }

@@ -64,19 +64,24 @@ public:
     /// `pools`, so are its fallbacks.
     Result<Drawn> draw(std::span<const PoolId> pools, const Key& key, const Terms& terms,
                        Instant now);
-    /// Takes this very number, even while it cools or its pool is suspended.
+    /// Takes this very number, even while it cools or its pool is suspended. One that comes out of
+    /// the owner's own quarantine is in doubt, as that owner's earlier process may still use it.
     Result<PoolId> claim(Number number, const Key& key, const Terms& terms, Instant now);
     /// Gives a reserved number its object, and a tag unless that is empty. It keeps its `since`.
     void bind(Number reserved, const Key& key, std::string_view tag);
 
-    // These take held numbers, each once, and cannot be rolled back.
+    // These take held numbers, each once, and cannot be rolled back. Whichever way a number that is
+    // in doubt is released, it goes into quarantine.
     void release(Number number, Instant now);
     void release(std::span<const Number> numbers, Instant now);
     /// Releases numbers that `owner` may go on using until `deadline`. They cool from then, and
-    /// meanwhile only that owner can take them.
+    /// meanwhile only that owner can take them. A doubt that has ended counts here until a call
+    /// that is given the time has dropped it.
     void quarantine(std::span<const Number> numbers, std::string_view owner, Instant deadline);
-    /// Gives the number a new `since` and stamp too.
+    /// Gives the number a new `since` and stamp too, even if `to` holds it already.
     void transfer(Number number, Holder to, Instant now);
+    /// Joins it with the doubt that the number has, if any.
+    void add_doubt(Number number, const Doubt& doubt, Instant now);
 
     /// Counts one change, even if it had no steps, and returns its seq.
     Seq commit();
@@ -94,6 +99,8 @@ public:
     void prefetch(std::span<const Key> keys) const;
     void prefetch(std::span<const Number> numbers) const;
     [[nodiscard]] std::optional<Cooling> find_cooling(Number number, Instant now) const;
+    /// Of a held number.
+    [[nodiscard]] std::optional<Doubt> find_doubt(Number number, Instant now) const;
     /// Visits matches from `first` upwards until `visit` returns false. The cost follows the
     /// matches of the narrowest of pool, tag, holder (but for `nobody`) and `only_reserved`, not
     /// the size of the zone. With none but a pool, an age skips the stretches with nothing so old.

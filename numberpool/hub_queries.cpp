@@ -43,6 +43,14 @@ std::optional<Cooling> NumberPoolHub::find_cooling(Number number, Instant now) c
     return state_->pools.find_cooling(number, now);
 }
 
+std::optional<Doubt> NumberPoolHub::find_doubt(Number number, Instant now) const {
+    if (state_->doubts.empty()) {
+        return std::nullopt;
+    }
+    state_->doubts.drop_ended(now);
+    return state_->doubts.find(number);
+}
+
 void NumberPoolHub::select(const Filter& filter, Number first,
                            const std::function<bool(const Holding&)>& visit) const {
     const std::span<const Range> ranges = filter.pool
@@ -127,6 +135,7 @@ std::vector<Number> NumberPoolHub::stranded_by(const Layout& layout, std::size_t
 }
 
 void NumberPoolHub::thaw(Instant now) {
+    state_->doubts.drop_ended(now);
     state_->pools.thaw(now);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "numberpool/doubts.hpp"
 #include "numberpool/hub.hpp"
 #include "numberpool/pool_table.hpp"
 #include "numberpool/registry.hpp"
@@ -56,6 +57,7 @@ struct HubState {
     std::vector<Step> steps;
     PoolTable pools;
     Registry registry;
+    Doubts doubts;
 };
 
 }  // namespace numberpool

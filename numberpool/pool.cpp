@@ -103,7 +103,8 @@ bool Pool::reuse(Taking& taking, Instant now) {
 bool Pool::claim(Taking& taking, Number number, std::string_view owner, Instant now) {
     thaw(now);
     const auto cooling = coolings_.find(number);
-    if (cooling && !cooling->owner.empty() && cooling->owner != owner) {
+    if (cooling && !cooling->owner.empty() &&
+        (cooling->owner != owner || owner == several_owners)) {
         return false;
     }
     start_taking(taking);
@@ -130,7 +131,7 @@ void Pool::release(Number number, Instant from, std::string_view owner) {
     if (cooldown_ == Milliseconds{0} && owner.empty()) {
         give_back(number);
     } else {
-        coolings_.add({number, from + cooldown_, owner});
+        coolings_.add({number, from + cooldown_, owner, from});
     }
 }
 

@@ -102,9 +102,8 @@ bool Registry::select(const Filter& filter, Range range,
         return !matches || visit(describe(record));
     };
     if (narrowest != nullptr) {
-        return narrowest->visit(range, [&](Number number) {
-            return offer({number, slots_.find(number)});
-        });
+        return narrowest->visit(
+            range, [&](Number number) { return offer({number, slots_.find(number)}); });
     }
     if (filter.latest_stamp) {
         const auto stamp_of = [&](NumberedSlot entry) { return records_[entry.slot].stamp(); };
@@ -169,11 +168,20 @@ void Registry::set_tag(Number number, std::string_view tag) {
 }
 
 void Registry::transfer(Number number, Holder to, Seq since, Milliseconds stamp) {
-    const Slot slot = slots_.erase(number);
+    const Slot slot = slot_of(number);
     Record& record = records_[slot];
-    detach_holder(record);
-    attach_holder(record, to, since, stamp);
-    slots_.insert({number, slot}, record.stamp());
+    // The map keeps lower bounds of the stamps, which a later stamp leaves true.
+    const bool is_earlier = stamp < record.stamp();
+    if (record.holder() == to) {
+        record.set_holder(to, since, stamp);
+    } else {
+        detach_holder(record);
+        attach_holder(record, to, since, stamp);
+    }
+    if (is_earlier) {
+        slots_.erase(number);
+        slots_.insert({number, slot}, record.stamp());
+    }
 }
 
 void Registry::index_objects() {

@@ -73,6 +73,7 @@ struct Restorer::State {
     Registry registry;
     /// These pools stay empty. They follow the layout, for its cooldowns and the selectors' places.
     PoolTable pools{0, 0};
+    Doubts doubts;
     std::deque<Cooling> coolings;
     /// The texts that `coolings` views.
     std::set<std::string, std::less<>> owners;
@@ -120,13 +121,24 @@ void Restorer::transfer(Number number, Holder to, Seq since, Milliseconds stamp)
     }
 }
 
+void Restorer::doubt(Number number, const Doubt& doubt) {
+    if (doubt.owner.empty()) {
+        throw std::runtime_error("the doubt of number " + std::to_string(number) + " has no owner");
+    }
+    state_->doubts.remove(number);
+    if (state_->registry.find(number) != nullptr) {
+        state_->doubts.add(number, doubt);
+    }
+}
+
 void Restorer::release(Number number, Instant from, std::string_view owner) {
-    cool({number, from + state_->pools.cooldown_of(number), owner});
+    cool({number, from + state_->pools.cooldown_of(number), owner, from});
 }
 
 void Restorer::cool(const Cooling& cooling) {
     if (state_->registry.find(cooling.number) != nullptr) {
         state_->registry.remove(cooling.number);
+        state_->doubts.remove(cooling.number);
     }
     std::string_view owner;
     if (!cooling.owner.empty()) {
@@ -134,7 +146,9 @@ void Restorer::cool(const Cooling& cooling) {
         owner =
             known != state_->owners.end() ? *known : *state_->owners.emplace(cooling.owner).first;
     }
-    state_->coolings.push_back({cooling.number, cooling.until, owner});
+    // If the deadline was not saved, the owner may be using the number until the end.
+    const Instant deadline = cooling.deadline == Instant{} ? cooling.until : cooling.deadline;
+    state_->coolings.push_back({cooling.number, cooling.until, owner, deadline});
 }
 
 void Restorer::set_place(Number last_drawn) {
@@ -152,8 +166,9 @@ NumberPoolHub Restorer::finish(std::uint64_t seed, Seq seq, Instant now) && {
     hub->registry = std::move(state->registry);
     hub->registry.index_objects();
     fill_pools(*hub);
-    for (Cooling& cooling : still_cooling(state->coolings, hub->registry, now)) {
-        cooling.until = std::max(cooling.until, now + hub->pools.cooldown_of(cooling.number));
+    hub->doubts = std::move(state->doubts);
+    hub->doubts.drop_ended(now);
+    for (const Cooling& cooling : still_cooling(state->coolings, hub->registry, now)) {
         hub->pools.adopt(cooling);
     }
     return NumberPoolHub{std::move(hub)};

@@ -49,7 +49,7 @@ std::vector<Number> drain(NumberPoolHub& hub, Instant now = start) {
 
 NumberPoolHub restarted(const NumberPoolHub& hub, Instant now) {
     test::Recording recording;
-    REQUIRE(recording.add_piece(hub, SIZE_MAX));
+    REQUIRE(recording.add_piece(hub, SIZE_MAX, now));
     return recording.restore(1, hub.seq(), now);
 }
 
@@ -312,14 +312,14 @@ TEST_CASE("a large hub is restored whole, and one key given twice among so many 
     NumberPoolHub hub{{}, 1};
     const auto numbers = drain(hub);
     test::Recording recording;
-    REQUIRE(recording.add_piece(hub, SIZE_MAX));
+    REQUIRE(recording.add_piece(hub, SIZE_MAX, start));
     auto second = recording.restore(1, hub.seq(), start);
     for (const Number number : numbers) {
         const std::string_view object = hub.find(number)->object;
         REQUIRE(second.find(Key{object}).value().number == number);
         REQUIRE(second.unregister_object(object, start));
     }
-    recording.add_held({.number = 9, .object = hub.find(60'000)->object});
+    recording.add([&](Restorer& into) { into.hold({9, hub.find(60'000)->object}); });
     CHECK_THROWS_AS((void)recording.restore(1, hub.seq(), start), std::runtime_error);
 }
 

@@ -59,12 +59,10 @@ void Model::set_layout(const Layout& next) {
 void Model::advance(Milliseconds time) {
     now += time;
     std::erase_if(cooling, [&](const auto& entry) { return entry.second.until <= now; });
+    std::erase_if(users, [&](const auto& entry) { return entry.second.deadline <= now; });
 }
 
 void Model::restart() {
-    for (auto& [number, cool] : cooling) {
-        cool.until = std::max(cool.until, now + cooldown_of(number));
-    }
     for (auto& [name, pool] : states) {
         pool.suspended = false;
         pool.counts = {.high_water = select({.pool = id_of(layout, name)}, 0).size()};
@@ -131,11 +129,21 @@ void Model::take(Number number, std::string_view object, const Terms& terms) {
     }
 }
 
-void Model::release(Number number, Instant from, std::string_view owner) {
+Model::User Model::release(Number number, Instant from, std::string_view owner) {
     held.erase(number);
-    if (const Instant until = from + cooldown_of(number); until > now) {
-        cooling[number] = {until, std::string{owner}};
+    User user{std::string{owner}, from};
+    if (const auto earlier = users.find(number); earlier != users.end()) {
+        const bool is_another = !owner.empty() && owner != earlier->second.owner;
+        user = {is_another ? std::string{several_owners} : earlier->second.owner,
+                std::max(from, earlier->second.deadline)};
     }
+    if (user.deadline > now) {
+        users[number] = user;
+    }
+    if (const Instant until = user.deadline + cooldown_of(number); until > now) {
+        cooling[number] = {until, user.owner};
+    }
+    return user;
 }
 
 void Model::commit() {

@@ -28,6 +28,12 @@ struct Model {
         std::string owner;
     };
 
+    /// Who may still be using a number, and until when.
+    struct User {
+        std::string owner;
+        Instant deadline;
+    };
+
     struct PoolState {
         bool suspended = false;
         std::optional<Number> place;
@@ -53,7 +59,8 @@ struct Model {
     bool draw(const Choice& choice, Number number, std::string_view object, const Terms& terms);
     [[nodiscard]] std::optional<Refusal> refuse_claim(Number number, const Terms& terms) const;
     void take(Number number, std::string_view object, const Terms& terms);
-    void release(Number number, Instant from, std::string_view owner);
+    /// With an `owner`, that one may use it until `from`. Returns who may, all told.
+    User release(Number number, Instant from, std::string_view owner);
     void commit();
 
     [[nodiscard]] std::optional<PoolId> pool_of(Number number) const;
@@ -73,6 +80,7 @@ struct Model {
     Seq seq = 0;
     std::map<Number, Held> held;
     std::map<Number, Cool> cooling;
+    std::map<Number, User> users;
     std::map<std::string, PoolState> states;
 
 private:

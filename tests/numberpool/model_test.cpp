@@ -44,7 +44,7 @@ public:
         } else if (roll < 85) {
             suspend();
         } else if (roll < 96) {
-            recording_.add_piece(hub_, 1 + below(12));
+            recording_.add_piece(hub_, 1 + below(12), model_.now);
         } else if (roll < 98) {
             change_layout();
         } else {
@@ -95,7 +95,7 @@ private:
     Layout with_any_settings(Layout layout) {
         layout.cooldown = Milliseconds{20 * below(3)};
         std::shuffle(layout.pools.begin(), layout.pools.end(), random_);
-        for (std::size_t index = 0; PoolLayout & pool : layout.pools) {
+        for (std::size_t index = 0; PoolLayout& pool : layout.pools) {
             pool.selector = static_cast<Selector>(below(selector_names.size()));
             pool.when_cooling = static_cast<WhenCooling>(below(2));
             pool.cooldown =
@@ -154,7 +154,7 @@ private:
         REQUIRE(drawn->moved_place == model_.draw(choice, number, object, terms));
         if (is_kept) {
             REQUIRE(twin_.draw(pools, Key{object}, terms, model_.now)->number == number);
-            recording_.add_held(hub_.find(number).value());
+            recording_.add_held(hub_, number, model_.now);
         }
         if (is_kept && drawn->moved_place) {
             recording_.add([=](Restorer& restorer) { restorer.set_place(number); });
@@ -171,7 +171,7 @@ private:
             model_.take(number, object, terms);
             if (is_kept) {
                 REQUIRE(twin_.claim(number, Key{object}, terms, model_.now).has_value());
-                recording_.add_held(hub_.find(number).value());
+                recording_.add_held(hub_, number, model_.now);
             }
         } else if (refusal == Refusal::number_taken && model_.held[number].object.empty() &&
                    !object.empty()) {
@@ -201,12 +201,16 @@ private:
                 twin_.release(number, from);
             }
         } else {
+            hub_.thaw(model_.now);
+            twin_.thaw(model_.now);
             hub_.quarantine(numbers, owner, from);
             twin_.quarantine(numbers, owner, from);
         }
         for (const Number number : numbers) {
-            model_.release(number, from, owner);
-            recording_.add([=](Restorer& restorer) { restorer.release(number, from, owner); });
+            recording_.add(
+                [number, user = model_.release(number, from, owner)](Restorer& restorer) {
+                    restorer.release(number, user.deadline, user.owner);
+                });
         }
         commit();
     }
@@ -252,8 +256,6 @@ private:
         model_.restart();
         hub_ = recording_.restore(seed_, model_.seq, model_.now);
         twin_ = recording_.restore(seed_, model_.seq, model_.now);
-        // The model knows only the cooldowns as they have started afresh, so those are recorded.
-        REQUIRE(recording_.add_piece(hub_, width));
     }
 
     void compare_selection() {

@@ -17,11 +17,16 @@ public:
 
     void add(Entry entry) { entries_.push_back(std::move(entry)); }
 
-    void add_held(const Holding& holding) {
+    void add_held(const NumberPoolHub& hub, Number number, Instant now) {
+        const Holding holding = hub.find(number).value();
         add([copy = holding, object = std::string{holding.object},
              tag = std::string{holding.tag}](Restorer& restorer) {
             restorer.hold({copy.number, object, tag, copy.holder, copy.since, copy.stamp});
         });
+        if (const auto doubt = hub.find_doubt(number, now)) {
+            add([number, owner = std::string{doubt->owner}, deadline = doubt->deadline](
+                    Restorer& restorer) { restorer.doubt(number, {owner, deadline}); });
+        }
     }
 
     /// Drops a snapshot that is under way.
@@ -31,7 +36,7 @@ public:
     }
 
     /// Starts a snapshot or goes on with it, and returns whether it is complete.
-    bool add_piece(const NumberPoolHub& hub, std::size_t limit) {
+    bool add_piece(const NumberPoolHub& hub, std::size_t limit, Instant now) {
         if (!snapshot_) {
             begin_snapshot(hub);
         }
@@ -44,7 +49,7 @@ public:
             snapshot_->next_held = holding.number;
             is_complete = limit-- != 0;
             if (is_complete) {
-                add_held(holding);
+                add_held(hub, holding.number, now);
             }
             return is_complete;
         });
@@ -85,7 +90,7 @@ private:
     std::function<void(const Cooling&)> cooling_writer() {
         return [this](const Cooling& cooling) {
             add([copy = cooling, owner = std::string{cooling.owner}](Restorer& restorer) {
-                restorer.cool({copy.number, copy.until, owner});
+                restorer.cool({copy.number, copy.until, owner, copy.deadline});
             });
         };
     }
