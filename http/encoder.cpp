@@ -148,11 +148,13 @@ void fill(Object& json, const zone::Refusal& refusal) {
     json.add("message", refusal.message);
     json.add("retry_after_ms", refusal.retry_after_ms);
     json.add_if_any("address", refusal.address);
+    json.add("since", refusal.since);
     if (!refusal.conflicts.empty()) {
         json.add_objects("conflicts", refusal.conflicts, [](Object& one, const auto& conflict) {
             one.add("error", kind_of(conflict.error).name);
             one.add_if_any("object", conflict.object);
             one.add("number", conflict.number);
+            one.add("since", conflict.since);
         });
     }
 }
@@ -245,10 +247,12 @@ void fill(Object& json, const zone::Leased& leased) {
     json.add("lease", leased.lease);
     json.add("ttl_ms", leased.ttl_ms);
     json.add("held", leased.held);
+    json.add("revision", leased.revision);
 }
 
 void fill(Object& json, const zone::Renewed& renewed) {
     json.add("ttl_ms", renewed.ttl_ms);
+    json.add("revision", renewed.revision);
 }
 
 void fill(Object& json, const zone::Transferred& transferred) {
@@ -299,11 +303,12 @@ void write_reply(Buffer& out, const Id& id, const zone::Reply& reply) {
     std::visit([&](const auto& outcome) { fill(json, outcome); }, reply.outcome);
 }
 
-void write_greeting(Buffer& out, const Id& id, std::string_view version) {
+void write_greeting(Buffer& out, const Id& id, std::string_view version, std::string_view store) {
     Object json(out);
     add_id(json, id);
     json.add("ok", true);
     json.add("version", version);
+    json.add_if_any("store", store);
 }
 
 void write_event(Buffer& out, const zone::Event& event) {
@@ -316,6 +321,11 @@ void write_event(Buffer& out, const zone::Event& event) {
         json.add_list("objects", event.objects, [](Buffer& list, std::string_view object) {
             object.empty() ? list.append("null") : write_value(list, object);
         });
+    }
+    if (!event.existing.empty()) {
+        event.existing.size() == event.numbers.size()
+            ? json.add("existing", true)
+            : json.add_list("existing_numbers", event.existing);
     }
     json.add_if_any("cause", event.cause);
     json.add_if_any("owner", event.owner);

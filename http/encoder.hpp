@@ -18,7 +18,7 @@ namespace numberhub::http {
 // These write JSON objects.
 
 void write_reply(Buffer& out, const Id& id, const zone::Reply& reply);
-void write_greeting(Buffer& out, const Id& id, std::string_view version);
+void write_greeting(Buffer& out, const Id& id, std::string_view version, std::string_view store);
 void write_event(Buffer& out, const zone::Event& event);
 /// The last event of a watcher that fell too far behind, or whose zone has moved.
 void write_watch_lost(Buffer& out, std::string_view zone);

@@ -66,11 +66,15 @@ public:
         const std::string place = pointer_to(route);
         const auto notes = fmt::format("/operations/{}", operation.name);
         const auto last_segment = route.path.substr(route.path.rfind('/') + 1);
-        put(place + "/operationId",
-            &route == operation.routes.data()
-                ? std::string(operation.name)
-                : fmt::format("{}_by_{}", operation.name,
-                              last_segment.substr(1, last_segment.size() - 2)));
+        std::string id{operation.name};
+        // A second route either ends in another field, or leaves out the one that narrows the
+        // first.
+        if (&route != operation.routes.data()) {
+            id += last_segment.starts_with('{')
+                      ? fmt::format("_by_{}", last_segment.substr(1, last_segment.size() - 2))
+                      : "_all";
+        }
+        put(place + "/operationId", id);
         copy(place + "/summary", notes + "/summary");
         put(place + "/description",
             fmt::format("On a server with tokens, it needs the role `{}`.",

@@ -27,8 +27,8 @@ constexpr std::array<Route, 2> at(std::string_view method, std::string_view path
 
 constexpr auto table = std::to_array<Operation>({
     {"register", Op::register_objects, Role::write,
-     in_zone(
-         {F::object, F::objects, F::pool, F::number, F::lease, F::tag, F::hash_key, F::wait_ms}),
+     in_zone({F::object, F::objects, F::pool, F::number, F::lease, F::tag, F::hash_key, F::wait_ms,
+              F::reclaim}),
      at("POST", "/v1/zones/{zone}/register")},
     {"unregister", Op::unregister, Role::write,
      in_zone(
@@ -50,7 +50,8 @@ constexpr auto table = std::to_array<Operation>({
      at("POST", "/v1/zones/{zone}/leases/{lease}/renew")},
     {"revoke", Op::revoke, Role::write, in_zone({F::lease}),
      at("DELETE", "/v1/zones/{zone}/leases/{lease}")},
-    {"transfer", Op::transfer, Role::write, in_zone({F::objects, F::numbers, F::lease, F::to}),
+    {"transfer", Op::transfer, Role::write,
+     in_zone({F::objects, F::numbers, F::lease, F::to, F::if_seq}),
      at("POST", "/v1/zones/{zone}/transfer")},
     {"sweep", Op::sweep, Role::write,
      in_zone({F::tag, F::owner, F::pool, F::older_than_ms, F::keep, F::if_seq, F::lease, F::force,
@@ -72,8 +73,8 @@ constexpr auto table = std::to_array<Operation>({
      at("DELETE", "/v1/zones/{zone}/pools/{pool}")},
     {"suspend", Op::suspend, Role::admin, in_zone({F::pool}),
      at("POST", "/v1/zones/{zone}/pools/{pool}/suspend")},
-    {"resume", Op::resume, Role::admin, in_zone({F::pool}),
-     at("POST", "/v1/zones/{zone}/pools/{pool}/resume")},
+    {"resume", Op::resume, Role::admin, in_zone({F::pool, F::force}),
+     at("POST", "/v1/zones/{zone}/pools/{pool}/resume", "/v1/zones/{zone}/resume")},
 });
 
 // In the order of zone::Error.

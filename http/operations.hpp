@@ -42,15 +42,16 @@ enum class Field : std::uint8_t {
     takeover,
     after,
     request,
+    reclaim,
     session,
     token,
 };
 
-inline constexpr std::array<std::string_view, 29> field_names{
+inline constexpr std::array<std::string_view, 30> field_names{
     "id",       "op",       "zone",    "object",  "pool",          "number",  "lease", "if_seq",
     "tag",      "objects",  "numbers", "count",   "hash_key",      "wait_ms", "force", "owner",
     "to",       "sequence", "keep",    "dry_run", "older_than_ms", "cursor",  "limit", "ttl_ms",
-    "takeover", "after",    "request", "session", "token"};
+    "takeover", "after",    "request", "reclaim", "session",       "token"};
 static_assert(field_names.size() == static_cast<std::size_t>(Field::token) + 1);
 
 /// One bit for each field.

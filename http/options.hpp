@@ -35,6 +35,7 @@ struct Options {
     std::vector<std::string> allowed_origins;
     /// For the reply to `hello`.
     std::string version;
+    std::string store;
     Limits limits;
     /// Those to start with.
     Credentials credentials;

@@ -152,6 +152,7 @@ void RequestBuilder::store(Field field, const Value& value) {
         case Field::to: request.to = text(name, value); break;
         case Field::sequence: request.sequence = text(name, value); break;
         case Field::dry_run: request.dry_run = flag(name, value); break;
+        case Field::reclaim: request.reclaim = flag(name, value); break;
         case Field::older_than_ms: request.older_than_ms = count(name, value); break;
         case Field::cursor: request.cursor = count(name, value); break;
         case Field::limit: request.limit = count(name, value); break;

@@ -147,7 +147,7 @@ void WebSocket::write(const Envelope& envelope, const zone::Reply& reply) {
         draft_.append("[]");
     } else if (operation != nullptr && !operation->op &&
                std::holds_alternative<zone::Done>(reply.outcome)) {
-        write_greeting(draft_, envelope.id, options_.version);
+        write_greeting(draft_, envelope.id, options_.version, options_.store);
     } else {
         write_reply(draft_, envelope.id, reply);
     }

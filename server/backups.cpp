@@ -8,7 +8,6 @@
 #include "storage/sqlite_journal.hpp"
 #include "zone/environment.hpp"
 #include "zone/replay.hpp"
-#include "zone/restoring.hpp"
 
 namespace numberhub::server {
 namespace {
@@ -20,6 +19,12 @@ class ShownJournal final : public storage::Journal {
 public:
     ShownJournal(storage::Journal& journal, std::string_view work)
         : journal_(journal), work_(work), zones_(journal.zones()) {}
+
+    void start_over(std::string_view work) {
+        work_ = work;
+        current_.clear();
+        begun_ = 0;
+    }
 
     std::vector<std::string> zones() override { return zones_; }
 
@@ -98,14 +103,21 @@ std::string verify_folder(const fs::path& folder) {
     return verify(*storage::open_existing_sqlite_journal(folder), folder);
 }
 
-std::string restore(const fs::path& file, const Arguments& target, std::uint64_t gap) {
+std::string init_store(const Configuration& configuration) {
+    const std::string& url = configuration.cluster.url;
+    const auto identity = url.empty() ? storage::create_sqlite_journal(configuration.data)
+                                      : storage::create_postgres_journal(url);
+    return fmt::format("made the empty store {} in {}\n", identity,
+                       url.empty() ? configuration.data.string() : "the database");
+}
+
+std::string restore(const fs::path& file, const Arguments& target, zone::Gaps gaps) {
     const auto stored = storage::open_backup(file);
-    ShownJournal backup(*stored, "restoring");
-    const auto fill = [&](storage::Journal& journal) {
-        for (const auto& name : backup.zones()) {
-            zone::restore_zone(backup, journal, name, gap);
-        }
-    };
+    ShownJournal backup(*stored, "checking");
+    const bool has_own_gaps = !gaps.sequences.empty();
+    const zone::Restoration restoration{backup, std::move(gaps), zone::time_since_1970()};
+    backup.start_over("restoring");
+    const auto fill = [&](storage::Journal& journal) { restoration.write_to(journal); };
     if (target.postgres) {
         storage::restore_postgres_journal(*target.postgres, fill);
     } else {
@@ -113,9 +125,11 @@ std::string restore(const fs::path& file, const Arguments& target, std::uint64_t
     }
     return fmt::format(
         "restored {} into {}\n"
-        "Every lease has ended, and every seq and sequence has moved forward by {}.\n"
-        "Every pool is suspended: resume it once its owners have claimed their numbers again.\n",
-        file.string(), target.data.value_or("the database"), gap);
+        "Every lease has ended, and every seq and {}sequence has moved forward by {}.\n"
+        "Every pool is suspended: resume it once its owners have claimed their numbers again.\n"
+        "Processes may trust the old store for {} ms after it stopped.\n",
+        file.string(), target.data.value_or("the database"), has_own_gaps ? "other " : "",
+        restoration.gap(), restoration.longest_ttl().count());
 }
 
 }  // namespace numberhub::server

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 
 #include "server/backup_client.hpp"
 #include "server/configuration.hpp"
+#include "zone/restoring.hpp"
 
-// The commands backup, verify and restore. Each returns its report, or throws a std::runtime_error.
+// The commands init, backup, verify and restore. Each returns its report, or throws a
+// std::runtime_error.
 
 namespace numberhub::server {
 
@@ -21,8 +22,11 @@ namespace numberhub::server {
 [[nodiscard]] std::string verify_backup(const std::filesystem::path& file);
 [[nodiscard]] std::string verify_folder(const std::filesystem::path& folder);
 
+/// Makes an empty store where this configuration says.
+[[nodiscard]] std::string init_store(const Configuration& configuration);
+
 /// Into the target's `postgres`, or else its `data`.
 [[nodiscard]] std::string restore(const std::filesystem::path& file, const Arguments& target,
-                                  std::uint64_t gap);
+                                  zone::Gaps gaps);
 
 }  // namespace numberhub::server

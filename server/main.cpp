@@ -12,7 +12,6 @@
 #include "server/remote/table.hpp"
 #include "server/remote/values.hpp"
 #include "server/serve.hpp"
-#include "zone/restoring.hpp"
 
 namespace numberhub::server {
 namespace {
@@ -35,7 +34,7 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     add("--listen", arguments.listen, "HOST:PORT", "NUMBERHUB_LISTEN",
         "Beyond loopback it needs tokens; port 0 takes a free one (default: 127.0.0.1:7400)");
     add("--data", arguments.data, "DIR", "NUMBERHUB_DATA",
-        "Folder of the journal, made if missing (default: ./numberhub-data)");
+        "Folder of the journal; on loopback, made if missing (default: ./numberhub-data)");
     add("--threads", arguments.threads, "N", "NUMBERHUB_THREADS",
         "Threads that share the connections and zones (default: 1)");
     add("--log-level", arguments.log_level, "LEVEL", "NUMBERHUB_LOG_LEVEL",
@@ -54,17 +53,55 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     return command;
 }
 
-std::uint64_t read_gap(const std::string& text) {
+std::uint64_t read_gap(const CLI::Option& option, const std::string& text) {
     try {
         std::uint64_t gap = 0;
         remote::read_value(text, gap);
         return gap;
     } catch (const std::invalid_argument& error) {
-        throw CLI::ValidationError("--gap", error.what());
+        throw CLI::ValidationError(option.get_name(), error.what());
     }
 }
 
-/// These three run as their arguments are parsed.
+zone::Gaps read_gaps(const CLI::Option& all, const CLI::Option& sequences) {
+    zone::Gaps gaps;
+    if (all) {
+        gaps.all = read_gap(all, all.as<std::string>());
+    }
+    for (const std::string& text : sequences.results()) {
+        const auto equals = text.find('=');
+        if (equals == std::string::npos) {
+            throw CLI::ValidationError(sequences.get_name(), "it must be [ZONE/]SEQUENCE=N");
+        }
+        gaps.sequences[text.substr(0, equals)] = read_gap(sequences, text.substr(equals + 1));
+    }
+    return gaps;
+}
+
+// The commands below run as their arguments are parsed.
+
+void add_init(CLI::App& app, Arguments& arguments) {
+    auto* init =
+        app.add_subcommand("init", "Make an empty store, for a first start beyond loopback");
+    init->add_option("--config", arguments.config, "The server's configuration, which says where")
+        ->type_name("FILE")
+        ->envname("NUMBERHUB_CONFIG");
+    init->add_option("--data", arguments.data,
+                     "A folder with no journal, made if missing (default: ./numberhub-data)")
+        ->type_name("DIR")
+        ->envname("NUMBERHUB_DATA");
+    init->add_option("--postgres", arguments.postgres, "Instead, a database with no store")
+        ->type_name("URL")
+        ->envname("NUMBERHUB_POSTGRES");
+    init->footer(
+        "Run it once, by hand. If each start ran it, a lost volume would go unnoticed.\n\n"
+        "Example:\n  numberhub init --config numberhub.toml");
+    init->callback([&] {
+        arguments.is_caller = true;
+        print(init_store(load_configuration(arguments)));
+    });
+}
+
 void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file) {
     auto* backup = app.add_subcommand("backup", "Write a backup of a running server");
     backup->add_option("FILE", file, "File to write")->required()->type_name("");
@@ -99,7 +136,9 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
     verify->footer("Example:\n  numberhub verify monday.backup");
     verify->callback(
         [&] { print(arguments.data ? verify_folder(*arguments.data) : verify_backup(file)); });
+}
 
+void add_restore(CLI::App& app, Arguments& arguments, std::string& file) {
     auto* restoring =
         app.add_subcommand("restore", "Fill a data folder or a database from a backup");
     restoring->add_option("FILE", file, "A backup")->required()->type_name("");
@@ -108,14 +147,18 @@ void add_backup_commands(CLI::App& app, Arguments& arguments, std::string& file)
         ->type_name("DIR");
     target->add_option("--postgres", arguments.postgres, "A database with no zones or nodes")
         ->type_name("URL");
-    const auto* gap =
-        restoring
-            ->add_option("--gap", "How far each seq and sequence moves forward (default: 2^32)")
-            ->type_name("N");
+    const auto* gap = restoring
+                          ->add_option("--gap",
+                                       "How far each seq and sequence moves forward (default: "
+                                       "2^32, and 2^25 for each second of the backup's age)")
+                          ->type_name("N");
+    const auto* sequence_gaps =
+        restoring->add_option("--sequence-gap", "The gap of one sequence; may be repeated")
+            ->type_name("[ZONE/]SEQUENCE=N")
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     restoring->footer("Example:\n  numberhub restore monday.backup --data numberhub-data");
-    restoring->callback([&, gap] {
-        print(restore(file, arguments,
-                      *gap ? read_gap(gap->as<std::string>()) : zone::default_restore_gap));
+    restoring->callback([&, gap, sequence_gaps] {
+        print(restore(file, arguments, read_gaps(*gap, *sequence_gaps)));
     });
 }
 
@@ -138,7 +181,10 @@ int run(int argc, char** argv) {
         ->type_name("");
     // CLI11 reads the variables of every subcommand, so shared values would lose to them.
     Arguments backup_arguments;
+    Arguments init_arguments;
+    add_init(app, init_arguments);
     add_backup_commands(app, backup_arguments, path);
+    add_restore(app, backup_arguments, path);
     remote::add_commands(app);
     // Last, or the subcommands would inherit it.
     app.footer(

@@ -138,6 +138,7 @@ int start_and_serve(const Arguments& arguments) {
                      : "PostgreSQL, as node " + configuration.cluster.node);
 
     Server server(fitted_to_descriptors(configuration), [orders] { orders->give(Order::give_up); });
+    spdlog::info("the store is {}", server.store());
     server.load_zones();
     apply(server, arguments, configuration.catalogue);
     if (!arguments.config) {

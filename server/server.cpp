@@ -49,10 +49,12 @@ actors::SystemSettings system_settings(const Configuration& configuration) {
 }
 
 std::unique_ptr<storage::Journal> open_journal(const Configuration& configuration) {
+    const auto if_empty =
+        is_loopback(configuration.http.host) ? storage::IfEmpty::create : storage::IfEmpty::refuse;
     if (configuration.cluster.url.empty()) {
-        return storage::open_sqlite_journal(configuration.data);
+        return storage::open_sqlite_journal(configuration.data, if_empty);
     }
-    return storage::open_postgres_journal(configuration.cluster);
+    return storage::open_postgres_journal(configuration.cluster, if_empty);
 }
 
 std::vector<actors::Dispatcher*> dispatchers_of(std::vector<actors::ThreadDispatcher>& threads) {
@@ -81,7 +83,8 @@ public:
           metrics_(metric_sources()),
           committer_(*journal_, [this](auto duration) { metrics_.record_commit(duration); }),
           service_({system_, dispatchers_of(threads_), dispatchers_of(disk_workers_), *journal_,
-                    committer_, shared_journal_},
+                    committer_, shared_journal_,
+                    shared_journal_ != nullptr ? configuration.cluster.node : ""},
                    configuration.zones) {
         for (auto& thread : threads_) {
             thread.set_spin(configuration.spin);
@@ -115,6 +118,7 @@ private:
             contexts.push_back(&thread.io());
         }
         options.version = NUMBERHUB_VERSION;
+        options.store = journal_->identity();
         listener_.emplace(
             contexts, service_, std::move(options),
             http::Probes{
@@ -192,6 +196,10 @@ Server::Server(const Configuration& configuration, std::function<void()> on_stop
 
 Server::~Server() {
     (void)stop(actors::shutdown_reason::system_terminate);
+}
+
+std::string Server::store() const {
+    return parts_->journal_->identity();
 }
 
 void Server::load_zones() {

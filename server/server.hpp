@@ -22,7 +22,10 @@ public:
     Server(const Server&) = delete;
     Server& operator=(const Server&) = delete;
 
-    /// Comes before all other calls.
+    /// The store's identity.
+    [[nodiscard]] std::string store() const;
+
+    /// Comes before all the calls below.
     void load_zones();
 
     /// Applies all of it or nothing.

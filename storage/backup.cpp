@@ -14,7 +14,9 @@ namespace numberhub::storage {
 namespace {
 
 constexpr std::string_view title = "numberhub backup ";
-constexpr std::string_view first_line = "numberhub backup 1\n";
+constexpr std::string_view first_line = "numberhub backup 2\n";
+/// It has the same frames, and its rows have fewer kinds of record.
+constexpr std::string_view first_line_of_format_1 = "numberhub backup 1\n";
 constexpr std::size_t piece_bytes = std::size_t{512} * 1024;
 
 /// After the first line come frames: a kind, a size, that many bytes, and a checksum. Each checksum
@@ -48,7 +50,8 @@ public:
         if (!start.starts_with(title)) {
             throw StorageError(fmt::format("{} is not a numberhub backup", path.string()));
         }
-        if (start.size() == first_line.size() && start != first_line) {
+        if (start.size() == first_line.size() && start != first_line &&
+            start != first_line_of_format_1) {
             throw StorageError(fmt::format("{} is in a newer backup format: run a newer numberhub",
                                            path.string()));
         }

@@ -10,7 +10,7 @@
 #include <charconv>
 #include <system_error>
 
-#include "storage/journal.hpp"
+#include "storage/new_store.hpp"
 
 namespace numberhub::storage {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::string_view waiver = "accept";
 
 /// The size of a file, or -1 if there is none.
 off_t size_of(const fs::path& path) {
-    struct stat status {};
+    struct stat status{};
     if (::stat(path.c_str(), &status) == 0) {
         return status.st_size;
     }
@@ -35,6 +35,10 @@ off_t size_of(const fs::path& path) {
         throw_errno("reach", path);
     }
     return -1;
+}
+
+bool has_database(const fs::path& path) {
+    return size_of(path / database_name) >= 0 || size_of(path / log_name) >= 0;
 }
 
 fs::path make_folder(const fs::path& path) {
@@ -58,6 +62,14 @@ fs::path absolute_folder(const fs::path& path) {
     return absolute;
 }
 
+fs::path prepare_folder(const fs::path& path, Use use) {
+    if (use == Use::serve_existing && size_of(path / mark_name) < 0 &&
+        size_of(path / unfinished_name) < 0 && !has_database(path)) {
+        throw_empty_store(path.string(), "--data " + path.string());
+    }
+    return use == Use::inspect ? path : make_folder(path);
+}
+
 /// Always of one length, so that it is overwritten in place and within one sector.
 std::string mark_text(std::int64_t row) {
     const auto digits = fmt::format("{:019}", row);
@@ -74,10 +86,6 @@ void remove_file(const fs::path& path) {
     if (::unlink(path.c_str()) != 0 && errno != ENOENT) {
         throw_errno("remove", path);
     }
-}
-
-bool has_database(const fs::path& path) {
-    return size_of(path / database_name) >= 0 || size_of(path / log_name) >= 0;
 }
 
 void begin_restore(const fs::path& path, const File& folder) {
@@ -107,6 +115,9 @@ fs::path claim(const fs::path& path, const File& folder, Use use) {
     } else if (size_of(path / unfinished_name) >= 0) {
         throw StorageError(
             fmt::format("a restore into {} did not finish. Run it again", path.string()));
+    }
+    if (use == Use::init && has_database(path)) {
+        throw StorageError(fmt::format("{} holds a store already", path.string()));
     }
     auto mark = path / mark_name;
     if (size_of(mark) >= 0) {
@@ -146,7 +157,7 @@ void throw_damage(const fs::path& folder, std::string_view cause) {
 }
 
 DataFolder::DataFolder(const fs::path& path, Use use)
-    : path_(use == Use::inspect ? absolute_folder(path) : make_folder(absolute_folder(path))),
+    : path_(prepare_folder(absolute_folder(path), use)),
       folder_(path_, O_RDONLY | O_DIRECTORY),
       mark_file_(claim(path_, folder_, use), O_RDWR),
       mark_(read_mark(path_, mark_file_)) {}

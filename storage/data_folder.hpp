@@ -15,7 +15,11 @@ enum class Use : std::uint8_t {
     /// The folder and its journal are made if need be.
     serve,
     /// They must exist.
+    serve_existing,
+    /// They must exist, and keep their format.
     inspect,
+    /// There must be no journal yet.
+    init,
     /// There must be no journal yet, and no other use is allowed until end_restore().
     restore,
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <set>
 #include <span>
@@ -31,6 +32,19 @@ public:
     std::set<std::string> zones;
 };
 
+/// The name of a journal that the server keeps for itself. It is in no list of zones, and no
+/// backup.
+[[nodiscard]] inline std::string own_journal(std::string_view purpose) {
+    return "." + std::string{purpose};
+}
+
+[[nodiscard]] inline bool is_zone(std::string_view journal) {
+    return !journal.starts_with('.');
+}
+
+/// What to do when there is no store yet. A lost volume looks the same as a first start.
+enum class IfEmpty : std::uint8_t { create, refuse };
+
 /// One row for the end of a zone's journal.
 ///
 /// A snapshot is a run of ordinary rows, so that a zone can write it piece by piece between its
@@ -51,6 +65,9 @@ struct Append {
 class Journal {
 public:
     virtual ~Journal() = default;
+
+    /// Tells this store from any other, also from one restored from its backup. A backup has none.
+    [[nodiscard]] virtual std::string identity() { return {}; }
 
     /// Every zone that has rows.
     [[nodiscard]] virtual std::vector<std::string> zones() = 0;

@@ -171,8 +171,8 @@ void Membership::beat() {
     }
     has_joined_ =
         stored > 0 || connection_.run(R"(
-            INSERT INTO numberhub.nodes (name, session, address, label, timeout_ms, wants_zones)
-            VALUES ($1::text, $2::bigint, $3::text, $4::text, $5::bigint, $6::bigint <> 0)
+            INSERT INTO numberhub.nodes (name, session, address, label, timeout_ms, wants_zones, format)
+            VALUES ($1::text, $2::bigint, $3::text, $4::text, $5::bigint, $6::bigint <> 0, 2)
             ON CONFLICT DO NOTHING RETURNING pg_notify('numberhub', ''))",
                                       {settings_.node, value_of(session_), address, label_,
                                        settings_.node_timeout.count(), std::int64_t{wants}}) > 0;

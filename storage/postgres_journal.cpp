@@ -7,6 +7,7 @@
 #include <random>
 
 #include "storage/membership.hpp"
+#include "storage/new_store.hpp"
 #include "storage/postgres_rows.hpp"
 #include "storage/postgres_schema.hpp"
 
@@ -51,16 +52,20 @@ Standing standing_of(Connection& connection, const std::string& zone) {
 
 class PostgresJournal final : public SharedJournal {
 public:
-    PostgresJournal(const ClusterSettings& settings, const std::string& label)
-        : for_work_{settings.url, label, patience, [this] { return holds(session()); }},
+    PostgresJournal(const ClusterSettings& settings, const std::string& label, std::string identity)
+        : identity_(std::move(identity)),
+          for_work_{settings.url, label, patience, [this] { return holds(session()); }},
           membership_(settings, label,
-                      [this](Connection& connection) { rows_.stop_shortened_zones(connection); }) {}
+                      [this](Connection& connection) { check_store(connection); }) {}
+
+    std::string identity() override { return identity_; }
 
     std::vector<std::string> zones() override {
         std::vector<std::string> names;
         const Borrowed connection{*this};
         connection->run("SELECT name FROM numberhub.zones WHERE last_row > 0 ORDER BY name", {},
                         [&](const Row& row) { names.emplace_back(row.text(0)); });
+        std::erase_if(names, [](const std::string& name) { return !is_zone(name); });
         return names;
     }
 
@@ -125,6 +130,17 @@ public:
     void leave() override { membership_.leave(); }
 
 private:
+    /// While this node was away, the database may have been replaced, or have lost commits.
+    void check_store(Connection& connection) {
+        if (read_identity(connection) != identity_) {
+            // The next heartbeat must check again.
+            connection.close();
+            throw StorageError(
+                "the database holds another store than when this node started. Restart the node");
+        }
+        rows_.stop_shortened_zones(connection);
+    }
+
     /// A connection for one call. There are only as many as calls have run at once.
     class Borrowed {
     public:
@@ -158,6 +174,7 @@ private:
         mutable std::list<Connection> held_;
     };
 
+    std::string identity_;
     Connection::Settings for_work_;
     std::mutex mutex_;
     std::list<Connection> idle_;
@@ -205,11 +222,24 @@ void restore_postgres_journal(const std::string& url, const std::function<void(J
     set_is_being_restored(connection, false);
 }
 
-std::unique_ptr<SharedJournal> open_postgres_journal(const ClusterSettings& settings) {
+std::unique_ptr<SharedJournal> open_postgres_journal(const ClusterSettings& settings,
+                                                     IfEmpty if_empty) {
     const auto label = fresh_label(settings.node);
     Connection connection{{settings.url, label, patience}};
+    if (if_empty == IfEmpty::refuse && !has_schema(connection)) {
+        throw_empty_store("the database", "--postgres URL");
+    }
     set_up_schema(connection);
-    return std::make_unique<PostgresJournal>(settings, label);
+    return std::make_unique<PostgresJournal>(settings, label, read_identity(connection));
+}
+
+std::string create_postgres_journal(const std::string& url) {
+    Connection connection{{url, fresh_label("init"), patience}};
+    if (has_schema(connection)) {
+        throw StorageError("the database holds a store already");
+    }
+    set_up_schema(connection);
+    return read_identity(connection);
 }
 
 }  // namespace numberhub::storage

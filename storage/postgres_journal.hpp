@@ -18,9 +18,13 @@ struct ClusterSettings {
     std::chrono::milliseconds node_timeout{2000};
 };
 
-/// Makes the schema if need be, and joins the cluster, at first wanting no zones. Throws
+/// Sets the schema up, and joins the cluster, at first wanting no zones. Throws
 /// StorageError if the database cannot be used, or a live node has the same name.
-[[nodiscard]] std::unique_ptr<SharedJournal> open_postgres_journal(const ClusterSettings& settings);
+[[nodiscard]] std::unique_ptr<SharedJournal> open_postgres_journal(
+    const ClusterSettings& settings, IfEmpty if_empty = IfEmpty::create);
+
+/// Makes the schema in a database that has none, and returns the store's identity.
+std::string create_postgres_journal(const std::string& url);
 
 /// Has `fill` write the zones of a database that has none, and no nodes. Should it fail midway, no
 /// node will start on what it wrote.

@@ -75,7 +75,7 @@ bool Rows::take(Connection& connection, const std::string& zone, std::int64_t ep
         stop_if_shorter(connection, last_row);
         return false;
     }
-    stored_[zone] = tenure->last;
+    note_stored(zone, tenure->last);
     tenures_[zone] = *tenure;
     return true;
 }
@@ -152,7 +152,7 @@ void Rows::append(Connection& connection, std::span<const Append> rows) {
     for (const auto& [zone, change] : changes) {
         if (accepted.contains(zone)) {
             tenures_[zone] = change.second;
-            stored_[zone] = change.second.last;
+            note_stored(zone, change.second.last);
         } else {
             refused.insert(zone);
         }
@@ -190,6 +190,13 @@ void Rows::replay(Connection& connection, std::string_view zone,
                    {zone}, check_and_visit);
     if (next && *next != last + 1) {
         throw_damage(zone, *next, "is missing");
+    }
+}
+
+// The server's own journals come to no harm if they lose their last rows.
+void Rows::note_stored(const std::string& zone, std::int64_t last_row) {
+    if (is_zone(zone)) {
+        stored_[zone] = last_row;
     }
 }
 

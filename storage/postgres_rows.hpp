@@ -37,6 +37,8 @@ private:
         bool is_live = false;
     };
 
+    /// Requires the lock.
+    void note_stored(const std::string& zone, std::int64_t last_row);
     static void stop_if_shorter(Connection& connection,
                                 const std::map<std::string, std::int64_t>& last_rows);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "storage/postgres_connection.hpp"
@@ -7,11 +8,16 @@
 
 namespace numberhub::storage::postgres {
 
-/// Makes the schema `numberhub` unless it is there, also while other nodes do. Throws StorageError
-/// if it is of a newer format, or a restore into it has not finished.
+[[nodiscard]] bool has_schema(Connection& connection);
+
+/// Makes the schema `numberhub` unless it is there, also while other nodes do, and brings it to the
+/// current format. Throws StorageError if it is of a newer format, a restore into it has not
+/// finished, or nodes that know only an older format are running.
 void set_up_schema(Connection& connection);
 
-/// While this is set, set_up_schema() refuses the database.
+[[nodiscard]] std::string read_identity(Connection& connection);
+
+/// While this is set, set_up_schema() refuses the database. Clearing it gives a new identity.
 void set_is_being_restored(Connection& connection, bool is_being_restored);
 
 /// Reads name, address, session and wants_zones from the first four columns.

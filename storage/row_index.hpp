@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/journal.hpp"
+
 namespace numberhub::storage {
 
 /// Which stored rows each zone needs, and which a snapshot has made obsolete.
@@ -66,7 +68,9 @@ public:
         std::vector<std::string> names;
         names.reserve(zones_.size());
         for (const auto& [name, zone] : zones_) {
-            names.push_back(name);
+            if (is_zone(name)) {
+                names.push_back(name);
+            }
         }
         return names;
     }

@@ -10,12 +10,13 @@
 
 #include "storage/data_folder.hpp"
 #include "storage/database.hpp"
+#include "storage/new_store.hpp"
 #include "storage/row_index.hpp"
 
 namespace numberhub::storage {
 namespace {
 
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 
 /// A commit writes whole pages, and pays for each with two system calls.
 constexpr std::size_t page_bytes = 8192;
@@ -68,18 +69,32 @@ Database& set_up(Database& database, const DataFolder& folder) {
             "a newer numberhub, or restore the folder from a backup made by this one",
             folder.path().string(), version, format_version));
     }
-    if (version < format_version && folder.mark() > 0) {
+    if (version < 1 && folder.mark() > 0) {
         throw_damage(folder.path(), "the database has lost its contents or its format version");
     }
     database.execute("PRAGMA journal_mode = WAL");
-    if (version < format_version) {
-        const auto schema = fmt::format(
+    if (version < 1) {
+        database.execute(
             "BEGIN; CREATE TABLE journal(id INTEGER PRIMARY KEY, zone BLOB, flags INTEGER,"
-            " tally INTEGER, checksum INTEGER, bytes BLOB); PRAGMA user_version = {}; COMMIT",
-            format_version);
-        database.execute(schema.c_str());
+            " tally INTEGER, checksum INTEGER, bytes BLOB); PRAGMA user_version = 1; COMMIT");
     }
     return database;
+}
+
+/// Brings the database to the current format, and returns its identity.
+std::string upgrade(Database& database, const DataFolder& folder) {
+    if (stored_version(database) < 2) {
+        const auto script = fmt::format(
+            "BEGIN; CREATE TABLE store(identity TEXT); INSERT INTO store VALUES ('{}');"
+            " PRAGMA user_version = 2; COMMIT",
+            fresh_identity());
+        database.execute(script.c_str());
+    }
+    Statement query(database, "SELECT identity FROM store");
+    if (!query.step() || query.bytes(0).empty()) {
+        throw_damage(folder.path(), "the store has lost its identity");
+    }
+    return std::string{query.bytes(0)};
 }
 
 /// The rows in an open, checked database. Once a method has thrown, it must not be used again.
@@ -105,6 +120,7 @@ public:
     }
 
     [[nodiscard]] const RowIndex& index() const { return index_; }
+    [[nodiscard]] std::string upgrade() { return storage::upgrade(database_, folder_); }
 
     /// Reads one step's worth from the start of `entries`.
     [[nodiscard]] std::vector<std::string> read(std::span<const RowIndex::Entry> entries) {
@@ -216,13 +232,18 @@ private:
 class SqliteJournal final : public Journal {
 public:
     SqliteJournal(const std::filesystem::path& folder, Use use, std::size_t log_bytes)
-        : log_bytes_(log_bytes), folder_(folder, use), table_(std::in_place, folder_, log_bytes) {}
+        : log_bytes_(log_bytes),
+          folder_(folder, use),
+          table_(std::in_place, folder_, log_bytes),
+          identity_(use == Use::inspect ? "" : table_->upgrade()) {}
 
     ~SqliteJournal() override {
         if (table_) {
             table_->checkpoint_on_close();
         }
     }
+
+    std::string identity() override { return identity_; }
 
     std::vector<std::string> zones() override {
         return with_table([](Table& table) { return table.index().zones(); });
@@ -283,6 +304,7 @@ private:
     std::size_t log_bytes_;
     DataFolder folder_;
     std::optional<Table> table_;
+    std::string identity_;
 };
 
 }  // namespace
@@ -290,6 +312,16 @@ private:
 std::unique_ptr<Journal> open_sqlite_journal(const std::filesystem::path& folder,
                                              std::size_t log_bytes) {
     return std::make_unique<SqliteJournal>(folder, Use::serve, log_bytes);
+}
+
+std::unique_ptr<Journal> open_sqlite_journal(const std::filesystem::path& folder,
+                                             IfEmpty if_empty) {
+    return std::make_unique<SqliteJournal>(
+        folder, if_empty == IfEmpty::create ? Use::serve : Use::serve_existing, default_log_bytes);
+}
+
+std::string create_sqlite_journal(const std::filesystem::path& folder) {
+    return SqliteJournal(folder, Use::init, default_log_bytes).identity();
 }
 
 std::unique_ptr<Journal> open_existing_sqlite_journal(const std::filesystem::path& folder) {

@@ -20,7 +20,14 @@ inline constexpr std::size_t default_log_bytes = std::size_t{4} << 20U;
 [[nodiscard]] std::unique_ptr<Journal> open_sqlite_journal(
     const std::filesystem::path& folder, std::size_t log_bytes = default_log_bytes);
 
-/// The same, but it is an error if there is no journal.
+/// The same, but the caller says whether a journal may be made.
+[[nodiscard]] std::unique_ptr<Journal> open_sqlite_journal(const std::filesystem::path& folder,
+                                                           IfEmpty if_empty);
+
+/// Makes a journal in `folder`, which must hold none, and returns its identity.
+std::string create_sqlite_journal(const std::filesystem::path& folder);
+
+/// For reading: there must be a journal, and one in an older format stays so.
 [[nodiscard]] std::unique_ptr<Journal> open_existing_sqlite_journal(
     const std::filesystem::path& folder);
 

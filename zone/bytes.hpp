@@ -16,6 +16,11 @@ inline void put_integer(std::string& bytes, std::uint64_t value) {
     bytes.push_back(static_cast<char>(value));
 }
 
+template <typename Enum>
+void put_choice(std::string& bytes, Enum value) {
+    put_integer(bytes, static_cast<std::uint64_t>(value));
+}
+
 /// Keeps small differences short, whatever their sign.
 inline void put_difference(std::string& bytes, std::int64_t value) {
     const auto doubled = static_cast<std::uint64_t>(value) << 1U;

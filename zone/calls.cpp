@@ -38,7 +38,7 @@ Outcome apply_or_wait(const Request& request, const Job& job, Zone& zone) {
     }
     Pools& pools = zone.pools;
     zone.waiters.add(
-        request, job.caller(), job.home(),
+        request, job.caller(), job.home(), zone.state.seq,
         zone.state.now + Milliseconds{request.wait_ms.value_or(0)},
         pools.park(request.pool.empty() ? pools.generic() : *pools.find(request.pool)));
     return Waiting{};
@@ -86,8 +86,8 @@ Outcome outcome_of(const Request& request, const Job& job, Zone& zone, Ledger& l
     if (request.op == Op::zone) {
         return status_unless_too_many(request, job, zone);
     }
-    Outcome outcome =
-        request.wait_ms > 0U ? apply_or_wait(request, job, zone) : apply(zone, request);
+    Outcome outcome = request.wait_ms > 0U ? apply_or_wait(request, job, zone)
+                                           : apply(zone, request, job.caller().get());
     if (!zone.state.exists()) {
         ledger.watches().end(nullptr, zone.state.seq);
     }

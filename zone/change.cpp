@@ -1,9 +1,9 @@
 #include "zone/change.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "numberpool/restorer.hpp"
+#include "zone/quarantine.hpp"
 
 namespace numberhub::zone {
 
@@ -11,7 +11,7 @@ using numberpool::Holding;
 using numberpool::Key;
 
 Change::Change(Zone& zone, const Lease* lease, std::string_view tag)
-    : zone_(zone), writer_(zone.draft.begin_change(zone.state)), terms_{.tag = tag} {
+    : zone_(zone), lease_(lease), writer_(zone.draft.begin_change(zone.state)), terms_{.tag = tag} {
     if (lease != nullptr) {
         terms_.holder = lease->holder;
         terms_.owner = lease->owner;
@@ -33,6 +33,7 @@ numberpool::Result<PoolId> Change::claim(Number number, const Key& key) {
     const auto pool = zone_.numbers().claim(number, key, terms_, zone_.state.now);
     if (pool) {
         record_taken(Step::taken, number, key.text);
+        record_doubt(number);
     }
     return pool;
 }
@@ -40,13 +41,21 @@ numberpool::Result<PoolId> Change::claim(Number number, const Key& key) {
 void Change::bind(Number reserved, const Key& key) {
     zone_.numbers().bind(reserved, key, terms_.tag);
     record_taken(Step::bound, reserved, key.text);
+    zone_.confirmed.push_back(reserved);
+}
+
+void Change::repeat(const Holding& holding) {
+    record_taken(Step::repeated, holding.number, holding.object);
+    zone_.confirmed.push_back(holding.number);
 }
 
 void Change::release(const Holding& holding) {
     const Lease* lease = record_giver(holding.holder);
-    const Instant until = record_release(lease, holding);
-    if (until != Instant{}) {
-        zone_.numbers().quarantine({&holding.number, 1}, lease->owner, until);
+    if (lease != nullptr && lease != lease_) {
+        revise(*lease);
+    }
+    if (const auto doubt = record_release(lease, holding)) {
+        zone_.numbers().quarantine({&holding.number, 1}, quarantine_owner_, doubt->deadline);
     } else {
         zone_.numbers().release(holding.number, zone_.state.now);
     }
@@ -54,25 +63,18 @@ void Change::release(const Holding& holding) {
 
 std::size_t Change::release_all(const Lease& lease, bool only_reserved) {
     record_giver(lease.holder);
-    std::vector<Number> given_up;
-    std::vector<Number> in_doubt;
-    Instant latest;
+    BulkRelease all;
     const numberpool::Filter filter{.holder = lease.holder, .only_reserved = only_reserved};
     zone_.numbers().select(filter, 0, [&](const Holding& holding) {
-        const Instant until = record_release(&lease, holding);
-        (until != Instant{} ? in_doubt : given_up).push_back(holding.number);
-        latest = std::max(latest, until);
+        all.add(holding.number, record_release(&lease, holding));
         return true;
     });
-    zone_.numbers().release(given_up, zone_.state.now);
-    if (!in_doubt.empty()) {
-        zone_.numbers().quarantine(in_doubt, lease.owner, latest);
-    }
-    return given_up.size() + in_doubt.size();
+    return all.release(zone_.state);
 }
 
 void Change::transfer(const Holding& holding) {
-    record_giver(holding.holder);
+    keep_inherited_doubt(record_giver(holding.holder), holding);
+    revise(*lease_);
     record_taken(Step::transferred, holding.number, holding.object);
     zone_.numbers().transfer(holding.number, terms_.holder, zone_.state.now);
 }
@@ -80,7 +82,15 @@ void Change::transfer(const Holding& holding) {
 const Lease& Change::set_lease(const LeaseRecord& record) {
     writer_.lease_set(record);
     is_empty_ = false;
-    return zone_.state.leases.set(record, zone_.state.now);
+    const Lease& lease = zone_.state.leases.set(record, zone_.state.now);
+    zone_.state.count_until(lease.inherited_deadline);
+    revise(lease);
+    return lease;
+}
+
+void Change::set_progress(const LeaseProgress& progress) {
+    writer_.lease_progress(progress);
+    zone_.state.leases.set_progress(progress);
 }
 
 void Change::end_lease(const Lease& lease) {
@@ -108,11 +118,17 @@ void Change::set_layout(const ZoneLayout& layout) {
         state.seed = zone_.environment.random();
         numberpool::Restorer empty;
         empty.set_layout(layout.numbers);
+        if (const auto remains = std::exchange(state.remains, std::nullopt)) {
+            numberpool::CoolingCursor cursor;
+            remains->visit_cooling(cursor, SIZE_MAX, [&](const auto& one) { empty.cool(one); });
+            zone_.has_released = true;
+        }
         state.numbers.emplace(std::move(empty).finish(state.seed, state.seq, state.now));
         state.numbers->set_downtime(state.downtime);
     }
     state.layout = layout;
     writer_.layout(layout, state.seed);
+    revise_all_leases();
     is_empty_ = false;
     for (const SequenceLayout& sequence : layout.sequences) {
         const auto found = state.sequences.find(sequence.name);
@@ -128,6 +144,7 @@ void Change::set_suspended(PoolId pool, bool suspended) {
     if (zone_.numbers().is_suspended(pool) != suspended) {
         zone_.numbers().set_suspended(pool, suspended);
         writer_.suspended(zone_.pool_name(pool), suspended);
+        revise_all_leases();
         is_empty_ = false;
     }
 }
@@ -141,6 +158,13 @@ void Change::finish(Cause cause) {
     if (is_empty_) {
         return abandon();
     }
+    for (const Number number : zone_.confirmed) {
+        if (lease_ != nullptr && lease_->inherited_deadline > zone_.state.now) {
+            keep_inherited_doubt(lease_, *zone_.numbers().find(number));
+        }
+        zone_.numbers().transfer(number, terms_.holder, zone_.state.now);
+    }
+    zone_.confirmed.clear();
     writer_.commit(cause);
     zone_.state.seq = zone_.numbers().commit();
     zone_.pools.keep_routes();
@@ -155,16 +179,30 @@ void Change::abandon() {
     if (!is_empty_) {
         zone_.numbers().roll_back();
     }
+    zone_.confirmed.clear();
     zone_.pools.undo_routes();
     zone_.draft.drop_change();
 }
 
 void Change::finish_by_deleting() {
+    ZoneState& state = zone_.state;
+    // These releases need no records: the snapshot of the remains is stored in the same commit.
+    BulkRelease all;
+    state.numbers->select({}, 0, [&](const Holding& holding) {
+        all.add(holding.number,
+                doubt_at_release(state, holding, state.leases.of_holder(holding.holder), false));
+        return true;
+    });
+    all.release(state);
+    state.numbers->thaw(state.now);
     is_empty_ = false;
     finish(Cause::zone_deleted);
-    ZoneState& state = zone_.state;
     state.layout = {};
     state.leases = {};
+    state.restored_until = {};
+    if (state.numbers->next_thaw()) {
+        state.leave_remains(std::move(*state.numbers));
+    }
     state.numbers.reset();
     zone_.pools.follow(state);
     zone_.draft.write_remains(state);
@@ -187,25 +225,52 @@ const Lease* Change::record_giver(Holder holder) {
     return giver_;
 }
 
-Instant Change::record_release(const Lease* lease, const Holding& holding) {
-    const Instant now = zone_.state.now;
-    Instant until;
-    if (lease != nullptr && lease->holder != terms_.holder) {
-        until = std::max(lease->believed_until(), now);
-    } else if (lease != nullptr && holding.since <= lease->inherited_until &&
-               lease->inherited_deadline > now) {
-        // The process that this lease took over from has not agreed.
-        until = lease->inherited_deadline;
-    }
-    if (std::exchange(quarantine_, until) != until) {
-        writer_.quarantine(until);
+std::optional<Doubt> Change::record_release(const Lease* lease, const Holding& holding) {
+    // Only a number under a lease can be in doubt.
+    const auto doubt = lease != nullptr
+                           ? doubt_at_release(zone_.state, holding, lease, lease == lease_)
+                           : std::nullopt;
+    if (const Doubt next = doubt.value_or(Doubt{});
+        next != Doubt{quarantine_owner_, quarantine_deadline_}) {
+        writer_.quarantine(next);
+        quarantine_owner_ = next.owner;
+        quarantine_deadline_ = next.deadline;
     }
     // Only events need the object, and the store has a limit on one row.
     writer_.step(Step::released, holding.number,
                  writer_.size() < zone_.environment.named_release_bytes ? holding.object : "");
     is_empty_ = false;
     zone_.has_released = true;
-    return until;
+    return doubt;
+}
+
+void Change::record_doubt(Number number) {
+    if (const auto doubt = zone_.numbers().find_doubt(number, zone_.state.now)) {
+        writer_.doubt(number, *doubt);
+        zone_.state.count_until(doubt->deadline);
+    }
+}
+
+void Change::keep_inherited_doubt(const Lease* lease, const Holding& holding) {
+    if (const auto doubt = inherited_doubt(zone_.state, holding, lease)) {
+        zone_.numbers().add_doubt(holding.number, *doubt, zone_.state.now);
+        record_doubt(holding.number);
+    }
+}
+
+void Change::revise(const Lease& lease) {
+    if (LeaseProgress progress = lease.progress(); progress.revision <= zone_.state.seq) {
+        progress.revision = zone_.state.seq + 1;
+        set_progress(progress);
+    }
+}
+
+void Change::revise_all_leases() {
+    // A lease that is granted later has a later revision anyway.
+    if (ZoneState& state = zone_.state; state.leases.size() != 0) {
+        state.layout_revision = state.seq + 1;
+        writer_.layout_revision(state.layout_revision);
+    }
 }
 
 }  // namespace numberhub::zone

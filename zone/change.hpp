@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +20,9 @@ public:
     numberpool::Result<numberpool::Drawn> draw(Target& target, const numberpool::Key& key,
                                                std::string_view hash_key);
     numberpool::Result<PoolId> claim(Number number, const numberpool::Key& key);
+    /// These two give the number a new `since`, so that no older `if_seq` can release it.
     void bind(Number reserved, const numberpool::Key& key);
+    void repeat(const numberpool::Holding& holding);
 
     /// Releases a held number, into quarantine if another process may still be using it.
     void release(const numberpool::Holding& holding);
@@ -28,6 +32,7 @@ public:
     void transfer(const numberpool::Holding& holding);
 
     const Lease& set_lease(const LeaseRecord& record);
+    void set_progress(const LeaseProgress& progress);
     void end_lease(const Lease& lease);
     void issue(std::string_view sequence, std::uint64_t first, std::uint64_t count);
 
@@ -50,14 +55,24 @@ private:
     void record_taken(Step step, Number number, std::string_view object);
     /// Says whose numbers follow, and returns their lease, if any.
     const Lease* record_giver(Holder holder);
-    /// Returns until when some process may go on using the number, or Instant{} if none may.
-    Instant record_release(const Lease* lease, const numberpool::Holding& holding);
+    /// Returns who may go on using the number, if anyone.
+    std::optional<Doubt> record_release(const Lease* lease, const numberpool::Holding& holding);
+    /// Records the number's doubt, if it has one of its own.
+    void record_doubt(Number number);
+    /// For a number of `lease` that is about to get a new `since`.
+    void keep_inherited_doubt(const Lease* lease, const numberpool::Holding& holding);
+    /// This change is not the lease's own, so its owner must look at what it holds.
+    void revise(const Lease& lease);
+    void revise_all_leases();
 
     Zone& zone_;
+    const Lease* lease_;
     RecordWriter writer_;
     numberpool::Terms terms_;
     const Lease* giver_ = nullptr;
-    Instant quarantine_;
+    /// The last quarantine recorded.
+    std::string quarantine_owner_;
+    Instant quarantine_deadline_;
     bool is_empty_ = true;
     bool has_terms_ = false;
 };

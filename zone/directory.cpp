@@ -32,10 +32,11 @@ Directory::Directory(actors::Dispatcher& thread, actors::ActorRef parent, Host h
     };
 }
 
-const Directory::Resident& Directory::open(std::string_view zone) {
+const Directory::Resident& Directory::open(std::string_view zone, bool is_tidying) {
     const std::string name{zone};
     auto seat =
         std::make_shared<Seat>(Seat{name, std::make_shared<Ledger>(name, host_.environment)});
+    seat->is_tidying = is_tidying;
     auto hub = spawn_hub(parent_, thread_, host_, seat);
     return residents_.emplace(name, Resident{std::move(hub), std::move(seat)}).first->second;
 }
@@ -170,11 +171,22 @@ void Directory::retire(const std::string& zone) {
     const auto& [hub, seat] = found->second;
     if (seat->is_vacant && seat->storage_failures == 0 && seat->ledger->is_settled() &&
         hub.mailbox_depth() == 0 && hub.info().state == actors::State::running) {
+        if (seat->time_to_tidy) {
+            tidy_timers_[zone] =
+                thread_.scheduler().after(*seat->time_to_tidy, [this, zone] { tidy(zone); });
+        }
         hub.stop();
         residents_.erase(found);
     } else if (const auto look_again = seat->look_again) {
         look_again();
     }
+}
+
+void Directory::tidy(const std::string& zone) {
+    if (!host_.is_closed && !residents_.contains(zone)) {
+        open(zone, true);
+    }
+    tidy_timers_.erase(zone);
 }
 
 }  // namespace numberhub::zone

@@ -43,15 +43,18 @@ private:
         std::shared_ptr<Seat> seat;
     };
 
-    const Resident& open(std::string_view zone);
+    const Resident& open(std::string_view zone, bool is_tidying = false);
     void refuse_for_missing_zone(Job job);
     void scatter_and_gather(const std::shared_ptr<Inquiry>& inquiry);
     void retire(const std::string& zone);
+    void tidy(const std::string& zone);
 
     actors::Dispatcher& thread_;
     actors::ActorRef parent_;
     Host host_;
     std::map<std::string, Resident, std::less<>> residents_;
+    /// For the deleted zones whose remains have yet to run out.
+    std::map<std::string, actors::Timer> tidy_timers_;
 };
 
 }  // namespace numberhub::zone

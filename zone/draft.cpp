@@ -4,6 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "zone/node_clock.hpp"
+
 namespace numberhub::zone {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr std::size_t change_bytes_per_number = 16;
 }  // namespace
 
 void Draft::reset(std::size_t change_bytes, std::size_t snapshot_bytes) {
-    *this = Draft{std::move(zone_), *options_};
+    *this = Draft{std::move(zone_), *environment_};
     change_bytes_ = change_bytes;
     last_snapshot_bytes_ = snapshot_bytes;
 }
@@ -26,7 +28,7 @@ RecordWriter Draft::begin_change(const ZoneState& state) {
     if (open_.bytes.empty()) {
         open_.after = state.seq;
         open_.bytes.reserve(last_row_size_);
-        writer.row_start(row_start(state));
+        start_row(state, writer);
     } else if (state.now != recorded_now_) {
         writer.clock(state.now);
     }
@@ -55,18 +57,20 @@ void Draft::note_time(const ZoneState& state) {
 
 void Draft::continue_snapshot(const ZoneState& state) {
     // Disk and replay time matter for a large zone, and the cost of its snapshots for a small one.
-    const std::size_t least = options_->snapshot_bytes;
+    const std::size_t least = environment_->snapshot_bytes;
     const bool is_due =
         change_bytes_ >
         std::max(std::clamp(16 * last_snapshot_bytes_, least, 8 * least), 2 * last_snapshot_bytes_);
     if (!has_piece_ && (snapshot_ || is_due)) {
-        write_piece(state);
+        write_piece(state, environment_->snapshot_piece);
     }
 }
 
 void Draft::write_remains(const ZoneState& state) {
     snapshot_.reset();
-    write_piece(state);
+    do {
+        write_piece(state, Snapshot::large_piece);
+    } while (snapshot_);
 }
 
 std::vector<SharedRow> Draft::take(std::vector<storage::Append>& rows) {
@@ -77,8 +81,9 @@ std::vector<SharedRow> Draft::take(std::vector<storage::Append>& rows) {
     return std::exchange(change_rows_, {});
 }
 
-RowStart Draft::row_start(const ZoneState& state) const {
-    return {state.seq, state.now, state.downtime, options_->wall()};
+void Draft::start_row(const ZoneState& state, RecordWriter& writer) const {
+    writer.row_start({state.seq, state.now, state.downtime, environment_->wall()});
+    writer.anchor(environment_->node_clock->read());
 }
 
 void Draft::close_row() {
@@ -97,18 +102,18 @@ void Draft::close_row() {
     kept_size_ = 0;
 }
 
-void Draft::write_piece(const ZoneState& state) {
+void Draft::write_piece(const ZoneState& state, std::size_t least_numbers) {
     close_row();
     storage::Append row{
         .zone = zone_, .begins_snapshot = !snapshot_, .zone_exists = state.exists()};
     RecordWriter writer{row.bytes};
-    writer.row_start(row_start(state));
+    start_row(state, writer);
     if (row.begins_snapshot) {
         snapshot_.emplace(state, writer);
         snapshot_bytes_ = 0;
         change_bytes_before_snapshot_ = change_bytes_;
     }
-    const auto limit = std::max(options_->snapshot_piece, last_row_size_ / change_bytes_per_number);
+    const auto limit = std::max(least_numbers, last_row_size_ / change_bytes_per_number);
     row.ends_snapshot = snapshot_->write_piece(state, limit, writer);
     snapshot_bytes_ += row.bytes.size();
     if (row.ends_snapshot) {

@@ -17,7 +17,8 @@ namespace numberhub::zone {
 /// of a snapshot when one is due.
 class Draft {
 public:
-    Draft(std::string zone, const Options& options) : zone_(std::move(zone)), options_(&options) {}
+    Draft(std::string zone, const Environment& environment)
+        : zone_(std::move(zone)), environment_(&environment) {}
 
     /// Drops all rows, and goes on from a journal of this size.
     void reset(std::size_t change_bytes, std::size_t snapshot_bytes);
@@ -27,14 +28,14 @@ public:
     void keep_change(const ZoneState& state);
     void drop_change();
 
-    /// Records the zone's clock alone, so that a reload knows which cooldowns have ended.
+    /// Records the zone's clock alone, and ties it to this node's.
     void note_time(const ZoneState& state);
 
     /// Adds a piece if a snapshot is due or under way, but only one to each commit.
     void continue_snapshot(const ZoneState& state);
     /// Makes the snapshot under way, if any, begin again.
     void restart_snapshot() { snapshot_.reset(); }
-    /// Replaces the journal of a deleted zone by the little that outlives it.
+    /// Replaces the journal of a deleted zone by what outlives it, in one commit.
     void write_remains(const ZoneState& state);
     [[nodiscard]] bool is_taking_snapshot() const { return snapshot_.has_value(); }
 
@@ -44,12 +45,12 @@ public:
     [[nodiscard]] std::vector<SharedRow> take(std::vector<storage::Append>& rows);
 
 private:
-    [[nodiscard]] RowStart row_start(const ZoneState& state) const;
+    void start_row(const ZoneState& state, RecordWriter& writer) const;
     void close_row();
-    void write_piece(const ZoneState& state);
+    void write_piece(const ZoneState& state, std::size_t least_numbers);
 
     std::string zone_;
-    const Options* options_;
+    const Environment* environment_;
 
     std::vector<storage::Append> rows_;
     std::vector<SharedRow> change_rows_;

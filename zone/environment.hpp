@@ -12,6 +12,8 @@
 
 namespace numberhub::zone {
 
+class NodeClock;
+
 [[nodiscard]] std::uint64_t unpredictable_bits();
 [[nodiscard]] numberpool::Milliseconds time_since_1970();
 
@@ -34,6 +36,7 @@ struct Environment : Options {
     std::shared_ptr<const Templates> templates;
     /// How many zones exist, on all threads.
     std::atomic<std::size_t>* zone_count = nullptr;
+    NodeClock* node_clock = nullptr;
     /// The server is stopping, so nothing may start to wait.
     bool is_draining = false;
 };

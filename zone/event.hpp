@@ -28,6 +28,8 @@ struct Event {
     std::vector<numberpool::Number> numbers;
     /// One for each number, empty where it has no object. There are none for `reserved`.
     std::vector<std::string_view> objects;
+    /// Those of `numbers` that were held already, and only asked for again.
+    std::vector<numberpool::Number> existing;
 
     /// Why it happened, for `released`, `lease` and `layout`.
     std::string_view cause;

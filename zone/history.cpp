@@ -39,13 +39,16 @@ public:
         event_.owner = owner;
     }
 
-    void step(Step /*step*/, Number number, std::string_view object) override {
+    void step(Step step, Number number, std::string_view object) override {
         // Numbers that came before the first giver were under no lease.
         if (!has_giver_) {
             giver({});
         }
         event_.numbers.push_back(number);
         event_.objects.push_back(object);
+        if (step == Step::repeated) {
+            event_.existing.push_back(number);
+        }
     }
 
     void lease_set(const LeaseRecord& lease) override { event_.owner = lease.owner; }
@@ -81,6 +84,7 @@ private:
     void forget_change() {
         event_.numbers.clear();
         event_.objects.clear();
+        event_.existing.clear();
         event_.owner = event_.to = event_.sequence = {};
         terms_ = {};
         has_giver_ = has_several_givers_ = false;

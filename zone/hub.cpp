@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "actors/actor.hpp"
 #include "actors/system.hpp"
@@ -19,6 +20,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t hub_mailbox = std::size_t{1} << 24U;
 
 constexpr auto first_retry = 50ms;
+/// How long a zone holds its mail back for a layout that it has checked. A node that dies in the
+/// middle of a reload sends no more.
+constexpr auto layout_patience = 1s;
 constexpr unsigned max_retry_doublings = 5;
 
 bool may_add_supply(Op op) {
@@ -52,10 +56,46 @@ private:
     }
 
     void receive(HubMail& mail) override {
-        std::visit([this](auto& message) { handle(message); }, mail);
+        if (const auto* job = std::get_if<Job>(&mail); job != nullptr && job->is_creating) {
+            --seat_->creating_jobs;
+        }
+        awaits_layout() ? receive_before_layout(mail) : dispatch(mail);
         if (absence_) {
             --mail_before_look_;
             pause_if_outdated();
+        }
+    }
+
+    void dispatch(HubMail& mail) {
+        std::visit([this](auto& message) { handle(message); }, mail);
+        if (awaits_layout()) {
+            layout_timer_ = executor().after(layout_patience, [this] { stop_awaiting_layout(); });
+        }
+    }
+
+    [[nodiscard]] bool awaits_layout() const { return zone_ && zone_->awaits_layout; }
+
+    void receive_before_layout(HubMail& mail) {
+        if (std::holds_alternative<WindDown>(mail) || std::holds_alternative<Reconsider>(mail)) {
+            stop_awaiting_layout();
+            return dispatch(mail);
+        }
+        const auto* job = std::get_if<Job>(&mail);
+        if (job == nullptr || job->calls().front().request.op != Op::configure) {
+            return held_mail_.push_back(std::move(mail));
+        }
+        dispatch(mail);
+        if (!awaits_layout()) {
+            stop_awaiting_layout();
+        }
+    }
+
+    void stop_awaiting_layout() {
+        layout_timer_.cancel();
+        zone_->awaits_layout = false;
+        take_turn([] {});
+        for (HubMail& mail : std::exchange(held_mail_, {})) {
+            dispatch(mail);
         }
     }
 
@@ -70,8 +110,9 @@ private:
         // A commit of the last instance may be under way, and the journal must be read after it.
         const auto ask = [this] {
             mail_before_look_ = self().mailbox_depth();
-            host_.loaders.tell(Load{seat_->name, seat_->creating_jobs > 0,
-                                    actors::Reply<Loaded>{reply_to_load()}});
+            host_.loaders.tell(Load{
+                seat_->name, seat_->creating_jobs > 0 || std::exchange(seat_->is_tidying, false),
+                actors::Reply<Loaded>{reply_to_load()}});
         };
         ledger_.after_commit(
             [countdown = count_down_to([executor = executor(), ask] { executor.post(ask); })] {});
@@ -112,7 +153,11 @@ private:
                       self());
         timekeeper_.emplace(
             *zone_, dispatcher().clock(), executor(),
-            Timekeeper::Hooks{[this] { take_turn([] {}); },
+            Timekeeper::Hooks{[this] {
+                                  if (!awaits_layout()) {
+                                      take_turn([] {});
+                                  }
+                              },
                               [this] { self().offer(ExpireLeases{}); }, host_.after_every_thread});
         set_exists(zone_->state.exists());
         take_turn([this] {
@@ -147,7 +192,7 @@ private:
     void leave() {
         take_turn([this] {
             zone_->waiters.end_all(refuse(Error::unavailable, "zone '{}' is moving", seat_->name));
-            timekeeper_->stop();
+            timekeeper_->hand_over();
         });
         zone_->pools.close();
         timekeeper_.reset();
@@ -191,7 +236,7 @@ private:
         }
         timekeeper_->begin_turn();
         serve_waiters();
-        if (!zone_->waiters.empty()) {
+        if (has_waiters_to_serve()) {
             zone_->waiters.time_out(zone_->state.now, attempt_);
         }
         work();
@@ -210,6 +255,7 @@ private:
         const bool exists = zone_->state.exists();
         const bool has_changed = set_exists(exists);
         seat_->has_waiters = !zone_->waiters.empty();
+        seat_->time_to_tidy = exists ? std::nullopt : timekeeper_->time_to_tidy();
         if (host_.placement == nullptr) {
             seat_->is_vacant = !exists;
             if (!exists) {
@@ -229,8 +275,12 @@ private:
         return true;
     }
 
+    [[nodiscard]] bool has_waiters_to_serve() const {
+        return !zone_->waiters.empty() && !zone_->awaits_layout;
+    }
+
     void serve_waiters() {
-        if (!zone_->waiters.empty()) {
+        if (has_waiters_to_serve()) {
             zone_->waiters.serve(attempt_);
         }
     }
@@ -244,12 +294,11 @@ private:
     }
 
     void handle(Job& job) {
-        seat_->creating_jobs -= job.is_creating ? 1 : 0;
         if (!zone_) {
             return job.refuse_all(not_loaded());
         }
         take_turn([&] {
-            for (std::size_t index = 0; Call & call : job.calls()) {
+            for (std::size_t index = 0; Call& call : job.calls()) {
                 if (zone_->state.exists()) {
                     prefetch_from(index, job.calls(), zone_->numbers());
                 }
@@ -341,6 +390,9 @@ private:
     std::optional<Timekeeper> timekeeper_;
     std::optional<std::string> storage_failure_;
     actors::Timer retry_;
+    /// What has come while the zone awaits a layout.
+    std::vector<HubMail> held_mail_;
+    actors::Timer layout_timer_;
 
     // For a cluster.
     storage::Session session_{};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -80,6 +81,10 @@ struct Seat {
     /// How many jobs in the hub's mailbox are marked as creating.
     std::size_t creating_jobs = 0;
     bool has_waiters = false;
+    /// The zone is deleted, and must be loaded again after this long, to drop its remains.
+    std::optional<actors::Duration> time_to_tidy;
+    /// It is being loaded for that.
+    bool is_tidying = false;
     /// Failed loads and commits since the last commit that worked.
     unsigned storage_failures = 0;
 };

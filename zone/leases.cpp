@@ -1,5 +1,7 @@
 #include "zone/leases.hpp"
 
+#include <algorithm>
+
 namespace numberhub::zone {
 
 const Lease* Leases::with_token(std::uint64_t token) const {
@@ -57,15 +59,22 @@ void Leases::remove(Holder holder) {
 
 void Leases::renew(Holder holder, Instant now) {
     Lease& lease = by_holder_.at(holder);
-    by_deadline_.erase({lease.deadline, holder});
-    lease.deadline = now + lease.ttl;
-    by_deadline_.emplace(lease.deadline, holder);
+    set_deadline(lease, now + lease.ttl);
 }
 
-void Leases::renew_all(Instant now) {
-    for (const auto& [holder, lease] : by_holder_) {
-        renew(holder, now);
+void Leases::set_progress(const LeaseProgress& progress) {
+    Lease& lease = by_holder_.at(progress.holder);
+    lease.revision = progress.revision;
+    lease.is_deadline_stored = progress.deadline != Instant{};
+    if (lease.is_deadline_stored) {
+        set_deadline(lease, progress.deadline);
     }
+}
+
+void Leases::set_deadline(Lease& lease, Instant deadline) {
+    by_deadline_.erase({lease.deadline, lease.holder});
+    lease.deadline = deadline;
+    by_deadline_.emplace(lease.deadline, lease.holder);
 }
 
 }  // namespace numberhub::zone

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -24,9 +23,14 @@ struct Lease {
     Instant inherited_deadline;
     /// Those objects have a `since` up to this.
     Seq inherited_until = 0;
+    /// The last change that anyone else made to what it holds.
+    Seq revision = 0;
+    /// It has not been renewed since its zone was loaded, so the next load need not prolong it.
+    bool is_deadline_stored = false;
 
-    /// The last moment at which some process may believe that it holds this lease's numbers.
-    [[nodiscard]] Instant believed_until() const { return std::max(deadline, inherited_deadline); }
+    [[nodiscard]] LeaseProgress progress() const {
+        return {holder, revision, is_deadline_stored ? deadline : Instant{}};
+    }
     [[nodiscard]] LeaseRecord record() const {
         return {holder, token, owner, ttl, inherited_deadline, inherited_until};
     }
@@ -51,9 +55,12 @@ public:
     const Lease& set(const LeaseRecord& record, Instant now);
     void remove(Holder holder);
     void renew(Holder holder, Instant now);
-    void renew_all(Instant now);
+    /// Requires a lease of that holder. Without a deadline, it keeps the one that it has.
+    void set_progress(const LeaseProgress& progress);
 
 private:
+    void set_deadline(Lease& lease, Instant deadline);
+
     std::unordered_map<Holder, Lease> by_holder_;
     std::unordered_map<std::uint64_t, Lease*> by_token_;
     std::map<std::string_view, Lease*> by_owner_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "zone/change.hpp"
 #include "zone/operations.hpp"
 
@@ -23,7 +25,7 @@ const Lease& take_over(Zone& zone, const Lease& old, LeaseRecord record, Takeove
     ++zone.leases_taken_over;
     record.holder = old.holder;
     if (takeover == Takeover::keep) {
-        record.inherited_deadline = old.believed_until();
+        record.inherited_deadline = std::max(old.deadline, old.inherited_deadline);
         record.inherited_until = zone.state.seq;
     }
     Change change{zone};
@@ -71,22 +73,29 @@ Outcome grant_lease(Zone& zone, const Request& request) {
         .token = fresh_token(zone), .owner = request.owner, .ttl = Milliseconds{ttl_ms}};
     if (old != nullptr) {
         const Lease& lease = take_over(zone, *old, record, request.takeover);
-        return Leased{lease.token, ttl_ms, zone.numbers().held_by(lease.holder)};
+        return Leased{lease.token, ttl_ms, zone.numbers().held_by(lease.holder), lease.revision};
     }
     record.holder = leases.unused_holder();
     Change change{zone};
     change.set_lease(record);
     change.finish(Cause::lease_granted);
-    return Leased{record.token, ttl_ms, 0};
+    return Leased{record.token, ttl_ms, 0, zone.state.seq};
 }
 
 Outcome renew(Zone& zone, const Asked& asked) {
     if (asked.lease == nullptr) {
         return refuse(Error::bad_request, "renew needs a 'lease'");
     }
-    // The journal need not know, as loading a zone renews all its leases.
-    zone.state.leases.renew(asked.lease->holder, zone.state.now);
-    return Renewed{static_cast<std::uint64_t>(asked.lease->ttl.count())};
+    const Lease& lease = *asked.lease;
+    // The journal need only know that it was renewed: the next load then gives it its whole time.
+    if (lease.is_deadline_stored) {
+        Change change{zone};
+        change.set_progress({lease.holder, lease.revision});
+        change.finish_quietly();
+    }
+    zone.state.leases.renew(lease.holder, zone.state.now);
+    return Renewed{static_cast<std::uint64_t>(lease.ttl.count()),
+                   std::max(lease.revision, zone.state.layout_revision)};
 }
 
 Outcome revoke(Zone& zone, const Request& request) {

@@ -19,8 +19,8 @@ namespace numberhub::zone {
 /// restarts of the zone's hub, and runs on the same thread.
 class Ledger {
 public:
-    Ledger(const std::string& zone, const Options& options)
-        : draft_(zone, options), watches_(options.limits.history_bytes) {}
+    Ledger(const std::string& zone, const Environment& environment)
+        : draft_(zone, environment), watches_(environment.limits.history_bytes) {}
 
     [[nodiscard]] Draft& draft() { return draft_; }
     [[nodiscard]] Watches& watches() { return watches_; }

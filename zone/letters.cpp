@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "zone/bytes.hpp"
-#include "zone/records.hpp"
+#include "zone/layout_bytes.hpp"
 
 namespace numberhub::zone {
 namespace {
 
 /// Nodes of different versions meet in a rolling upgrade. They ignore what they cannot read.
-constexpr std::uint64_t letter_version = 1;
+constexpr std::uint64_t letter_version = 2;
 
 template <typename Value, typename Type>
 concept Is = std::same_as<std::remove_const_t<Value>, Type>;
@@ -20,8 +20,8 @@ concept Is = std::same_as<std::remove_const_t<Value>, Type>;
 template <typename Value, typename Each>
 void for_fields(Value& one, Each& each) {
     if constexpr (Is<Value, Request>) {
-        each(one.op, one.force, one.dry_run, one.zone, one.object, one.pool, one.tag, one.owner,
-             one.older_than_ms, one.keep, one.layout);
+        each(one.op, one.force, one.dry_run, one.stage, one.zone, one.object, one.pool, one.tag,
+             one.owner, one.older_than_ms, one.keep, one.layout);
     } else if constexpr (Is<Value, Refusal>) {
         each(one.error, one.message);
     } else if constexpr (Is<Value, Swept>) {

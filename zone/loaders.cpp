@@ -20,8 +20,9 @@ Refusal elsewhere(std::string_view zone, const storage::Node& node) {
 
 class Loader final : public actors::Actor<Load> {
 public:
-    Loader(storage::Journal& journal, Placement* placement, const Options& options)
-        : journal_(journal), placement_(placement), options_(options) {}
+    Loader(storage::Journal& journal, Placement* placement, const Options& options,
+           NodeClock& clock)
+        : journal_(journal), placement_(placement), options_(options), clock_(clock) {}
 
 private:
     void receive(Load& load) override {
@@ -40,13 +41,15 @@ private:
                 return claim.node ? elsewhere(load.zone, *claim.node) : no_such_zone(load.zone);
             }
         }
-        return Present{replay(journal_, load.zone, options_.wall(), options_.limits.history_bytes),
-                       claim.session};
+        return Present{
+            replay(journal_, load.zone, options_.wall(), options_.limits.history_bytes, &clock_),
+            claim.session};
     }
 
     storage::Journal& journal_;
     Placement* placement_;
     const Options& options_;
+    NodeClock& clock_;
 };
 
 }  // namespace
@@ -54,7 +57,7 @@ private:
 actors::Router<Load> spawn_loaders(const actors::ActorRef& parent,
                                    const std::vector<actors::Dispatcher*>& workers,
                                    storage::Journal& journal, Placement* placement,
-                                   const Options& options) {
+                                   const Options& options, NodeClock& clock) {
     const actors::ResizerSettings sizes{.upper_bound = static_cast<int>(workers.size()),
                                         .messages_per_resize = 2};
     const actors::RouterConfig routing{.logic = "smallest-mailbox",
@@ -64,8 +67,8 @@ actors::Router<Load> spawn_loaders(const actors::ActorRef& parent,
     placing.dispatchers = workers;
     return actors::spawn_pool(
         parent, "loaders", routing,
-        [&journal, placement, &options] {
-            return std::make_unique<Loader>(journal, placement, options);
+        [&journal, placement, &options, &clock] {
+            return std::make_unique<Loader>(journal, placement, options, clock);
         },
         placing);
 }

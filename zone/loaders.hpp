@@ -35,6 +35,6 @@ struct Load {
 [[nodiscard]] actors::Router<Load> spawn_loaders(const actors::ActorRef& parent,
                                                  const std::vector<actors::Dispatcher*>& workers,
                                                  storage::Journal& journal, Placement* placement,
-                                                 const Options& options);
+                                                 const Options& options, NodeClock& clock);
 
 }  // namespace numberhub::zone

@@ -1,5 +1,7 @@
 #include "zone/operations.hpp"
 
+#include <algorithm>
+
 namespace numberhub::zone {
 namespace {
 
@@ -55,11 +57,11 @@ Outcome dispatch(Zone& zone, const Asked& asked) {
 
 }  // namespace
 
-Outcome apply(Zone& zone, const Request& request) {
+Outcome apply(Zone& zone, const Request& request, const Caller* caller) {
     if (!zone.state.exists() && !may_create_zone(request.op)) {
         return no_such_zone(zone.name);
     }
-    Asked asked{request};
+    Asked asked{.request = request, .caller = caller};
     if (request.lease && request.op != Op::revoke) {
         asked.lease = zone.state.leases.with_token(*request.lease);
         if (asked.lease == nullptr) {
@@ -91,6 +93,24 @@ std::optional<Refusal> check_number(Zone& zone, std::int64_t number, const Targe
                       zone.pool_name(*pool), target->name);
     }
     return std::nullopt;
+}
+
+std::uint64_t milliseconds_until(const Zone& zone, Instant then) {
+    const auto wait = std::chrono::ceil<Milliseconds>(then - zone.state.now);
+    return static_cast<std::uint64_t>(std::max(wait, Milliseconds{1}).count());
+}
+
+std::optional<Refusal> check_restore_is_over(const Zone& zone) {
+    if (zone.state.restored_until <= zone.state.now) {
+        return std::nullopt;
+    }
+    const auto wait = milliseconds_until(zone, zone.state.restored_until);
+    Refusal refusal = refuse(Error::suspended,
+                             "zone '{}' was restored, and for another {} ms a process may be using "
+                             "numbers that the backup does not know of",
+                             zone.name, wait);
+    refusal.retry_after_ms = wait;
+    return refusal;
 }
 
 std::string under_whom(const Zone& zone, Holder holder) {

@@ -14,6 +14,8 @@ struct Asked {
     const Request& request;
     const Lease* lease = nullptr;
     Target* target = nullptr;
+    /// The connection that it came on, if any.
+    const Caller* caller = nullptr;
 
     [[nodiscard]] Holder holder() const {
         return lease != nullptr ? lease->holder : Holder::nobody;
@@ -22,13 +24,19 @@ struct Asked {
 
 /// Applies any request but those that concern a connection: `watch`, `unwatch` and `cancel`. It
 /// lets nothing wait.
-[[nodiscard]] Outcome apply(Zone& zone, const Request& request);
+[[nodiscard]] Outcome apply(Zone& zone, const Request& request, const Caller* caller = nullptr);
 
 /// Refuses a number that no pool has, or that is outside `target`, which may be null.
 [[nodiscard]] std::optional<Refusal> check_number(Zone& zone, std::int64_t number,
                                                   const Target* target);
 /// Such as "under the lease of 'a'" or "under no lease".
 [[nodiscard]] std::string under_whom(const Zone& zone, Holder holder);
+
+/// At least 1, for `retry_after_ms`.
+[[nodiscard]] std::uint64_t milliseconds_until(const Zone& zone, Instant then);
+/// The refusal of what must wait until no process can trust the store that was backed up. Nothing
+/// once that time has passed.
+[[nodiscard]] std::optional<Refusal> check_restore_is_over(const Zone& zone);
 
 // taking.cpp
 [[nodiscard]] Outcome register_objects(Zone& zone, const Asked& asked);

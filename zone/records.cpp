@@ -1,13 +1,10 @@
 #include "zone/records.hpp"
 
-#include <xxhash.h>
-
 #include "zone/bytes.hpp"
+#include "zone/layout_bytes.hpp"
 
 namespace numberhub::zone {
 namespace {
-
-using numberpool::Range;
 
 /// The values below `commit` are those of Step.
 enum class Record : std::uint8_t {
@@ -16,7 +13,8 @@ enum class Record : std::uint8_t {
     clock,
     terms,
     giver,
-    quarantine,
+    /// Only format 1 has it.
+    quarantine_for_giver,
     lease_set,
     lease_ended,
     issued,
@@ -26,12 +24,16 @@ enum class Record : std::uint8_t {
     held,
     cooling,
     place,
+    // Format 2 adds these.
+    anchor,
+    quarantine,
+    doubt,
+    lease_progress,
+    layout_revision,
+    restored,
+    /// A `cooling` with the deadline of its quarantine.
+    quarantined,
 };
-
-template <typename Enum>
-void put_choice(std::string& bytes, Enum value) {
-    put_integer(bytes, static_cast<std::uint64_t>(value));
-}
 
 std::int64_t nanoseconds(Instant instant) {
     return std::chrono::nanoseconds{instant.time_since_epoch()}.count();
@@ -71,51 +73,17 @@ Instant read_instant(ByteReader& reader) {
     return bounded(Instant{std::chrono::nanoseconds{reader.difference()}}, latest_instant);
 }
 
+Doubt read_doubt(ByteReader& reader) {
+    return {reader.text(), read_instant(reader)};
+}
+
+void put_doubt(std::string& bytes, const Doubt& doubt) {
+    put_text(bytes, doubt.owner);
+    put_instant(bytes, doubt.deadline);
+}
+
 Holder read_holder(ByteReader& reader) {
     return reader.choice(Holder{numberpool::max_holder});
-}
-
-void put_ranges(std::string& bytes, const std::vector<Range>& ranges) {
-    put_integer(bytes, ranges.size());
-    for (const Range& range : ranges) {
-        put_integer(bytes, range.first);
-        put_integer(bytes, range.last);
-    }
-}
-
-std::vector<Range> read_ranges(ByteReader& reader) {
-    std::vector<Range> ranges(reader.count());
-    for (Range& range : ranges) {
-        range = {reader.integer32(), reader.integer32()};
-    }
-    return ranges;
-}
-
-// What may be absent is stored as one more than its value, or as 0.
-void put_pool(std::string& bytes, const numberpool::PoolLayout& pool) {
-    put_text(bytes, pool.name);
-    put_ranges(bytes, pool.ranges);
-    put_choice(bytes, pool.selector);
-    put_difference(bytes, pool.cooldown ? pool.cooldown->count() + 1 : 0);
-    put_text(bytes, pool.fallback);
-    put_choice(bytes, pool.when_cooling);
-    put_integer(bytes, pool.max_per_owner ? *pool.max_per_owner + 1 : 0);
-}
-
-numberpool::PoolLayout read_pool(ByteReader& reader) {
-    numberpool::PoolLayout pool;
-    pool.name = reader.text();
-    pool.ranges = read_ranges(reader);
-    pool.selector = reader.choice(numberpool::Selector::specific);
-    if (const auto cooldown = reader.difference(); cooldown > 0) {
-        pool.cooldown = Milliseconds{cooldown - 1};
-    }
-    pool.fallback = reader.text();
-    pool.when_cooling = reader.choice(numberpool::WhenCooling::reuse_oldest);
-    if (const auto quota = reader.integer(); quota > 0) {
-        pool.max_per_owner = quota - 1;
-    }
-    return pool;
 }
 
 // Arguments are evaluated in no fixed order, so fields are read into variables or braces first.
@@ -125,8 +93,8 @@ public:
 
     void read_all() {
         while (!reader_.at_end()) {
-            const auto kind = reader_.choice(Record::place);
-            if (const auto step = static_cast<Step>(kind); step <= Step::transferred) {
+            const auto kind = reader_.choice(Record::quarantined);
+            if (const auto step = static_cast<Step>(kind); step <= Step::repeated) {
                 const auto number = reader_.integer32();
                 visitor_.step(step, number, reader_.text());
             } else {
@@ -144,18 +112,29 @@ private:
                 return visitor_.row_start({reader_.integer(), read_instant(reader_),
                                            read_time(reader_, longest_time),
                                            read_time(reader_, longest_time)});
+            case Record::anchor:
+                return visitor_.anchor({reader_.text(), read_instant(reader_)});
             case Record::clock:
                 return visitor_.clock(read_instant(reader_));
             case Record::terms:
                 return visitor_.terms({read_holder(reader_), reader_.text(), reader_.text()});
             case Record::giver:
                 return visitor_.giver(reader_.text());
+            case Record::quarantine_for_giver:
+                return visitor_.quarantine({{}, read_instant(reader_)});
             case Record::quarantine:
-                return visitor_.quarantine(read_instant(reader_));
+                return visitor_.quarantine(read_doubt(reader_));
+            case Record::doubt: {
+                const auto number = reader_.integer32();
+                return visitor_.doubt(number, read_doubt(reader_));
+            }
             case Record::lease_set:
                 return visitor_.lease_set({read_holder(reader_), reader_.integer(), reader_.text(),
                                            read_time(reader_, longest_ttl), read_instant(reader_),
                                            reader_.integer()});
+            case Record::lease_progress:
+                return visitor_.lease_progress(
+                    {read_holder(reader_), reader_.integer(), read_instant(reader_)});
             case Record::lease_ended: {
                 const auto holder = read_holder(reader_);
                 return visitor_.lease_ended(holder, reader_.text());
@@ -173,12 +152,17 @@ private:
                 const auto pool = reader_.text();
                 return visitor_.suspended(pool, reader_.integer_up_to(1) == 1);
             }
+            case Record::layout_revision:
+                return visitor_.layout_revision(reader_.integer());
+            case Record::restored:
+                return visitor_.restored(read_instant(reader_));
             case Record::file_digest:
                 return visitor_.file_digest(reader_.integer());
             case Record::held:
                 return read_held();
             case Record::cooling:
-                return read_cooling();
+            case Record::quarantined:
+                return read_cooling(kind == Record::quarantined);
             case Record::place:
                 return visitor_.place(reader_.integer32());
         }
@@ -195,10 +179,13 @@ private:
         visitor_.held(held_);
     }
 
-    void read_cooling() {
+    void read_cooling(bool has_deadline) {
         cooling_.number += static_cast<Number>(reader_.difference());
         cooling_.until = bounded(cooling_.until + read_time(reader_, latest_thaw), latest_thaw);
         cooling_.owner = reader_.text();
+        cooling_.deadline =
+            has_deadline ? bounded(cooling_.until - read_time(reader_, latest_thaw), latest_thaw)
+                         : Instant{};
         visitor_.cooling(cooling_);
     }
 
@@ -218,6 +205,12 @@ void RecordWriter::row_start(const RowStart& start) {
     put_difference(*bytes_, start.wall.count());
 }
 
+void RecordWriter::anchor(const ClockReading& reading) {
+    put_choice(*bytes_, Record::anchor);
+    put_text(*bytes_, reading.node);
+    put_instant(*bytes_, reading.time);
+}
+
 void RecordWriter::clock(Instant now) {
     put_choice(*bytes_, Record::clock);
     put_instant(*bytes_, now);
@@ -235,9 +228,15 @@ void RecordWriter::giver(std::string_view owner) {
     put_text(*bytes_, owner);
 }
 
-void RecordWriter::quarantine(Instant deadline) {
+void RecordWriter::quarantine(const Doubt& doubt) {
     put_choice(*bytes_, Record::quarantine);
-    put_instant(*bytes_, deadline);
+    put_doubt(*bytes_, doubt);
+}
+
+void RecordWriter::doubt(Number number, const Doubt& doubt) {
+    put_choice(*bytes_, Record::doubt);
+    put_integer(*bytes_, number);
+    put_doubt(*bytes_, doubt);
 }
 
 void RecordWriter::step(Step step, Number number, std::string_view object) {
@@ -254,6 +253,13 @@ void RecordWriter::lease_set(const LeaseRecord& lease) {
     put_difference(*bytes_, lease.ttl.count());
     put_instant(*bytes_, lease.inherited_deadline);
     put_integer(*bytes_, lease.inherited_until);
+}
+
+void RecordWriter::lease_progress(const LeaseProgress& progress) {
+    put_choice(*bytes_, Record::lease_progress);
+    put_choice(*bytes_, progress.holder);
+    put_integer(*bytes_, progress.revision);
+    put_instant(*bytes_, progress.deadline);
 }
 
 void RecordWriter::lease_ended(Holder holder, std::string_view owner) {
@@ -281,6 +287,16 @@ void RecordWriter::suspended(std::string_view pool, bool suspended) {
     put_integer(*bytes_, suspended ? 1 : 0);
 }
 
+void RecordWriter::layout_revision(Seq seq) {
+    put_choice(*bytes_, Record::layout_revision);
+    put_integer(*bytes_, seq);
+}
+
+void RecordWriter::restored(Instant until) {
+    put_choice(*bytes_, Record::restored);
+    put_instant(*bytes_, until);
+}
+
 void RecordWriter::file_digest(std::uint64_t digest) {
     put_choice(*bytes_, Record::file_digest);
     put_integer(*bytes_, digest);
@@ -303,10 +319,14 @@ void RecordWriter::held(const numberpool::Holding& holding) {
 }
 
 void RecordWriter::cooling(const numberpool::Cooling& cooling) {
-    put_choice(*bytes_, Record::cooling);
+    const bool is_quarantine = !cooling.owner.empty();
+    put_choice(*bytes_, is_quarantine ? Record::quarantined : Record::cooling);
     put_difference(*bytes_, std::int64_t{cooling.number} - last_cooling_.number);
     put_difference(*bytes_, nanoseconds(cooling.until) - nanoseconds(last_cooling_.until));
     put_text(*bytes_, cooling.owner);
+    if (is_quarantine) {
+        put_difference(*bytes_, nanoseconds(cooling.until) - nanoseconds(cooling.deadline));
+    }
     last_cooling_ = cooling;
 }
 
@@ -317,64 +337,6 @@ void RecordWriter::place(Number last_drawn) {
 
 void read_records(std::string_view row, RecordVisitor& visitor) {
     RowReader{row, visitor}.read_all();
-}
-
-void put_layout(std::string& bytes, const ZoneLayout& layout) {
-    put_integer(bytes, layout.numbers.min);
-    put_integer(bytes, layout.numbers.max);
-    put_ranges(bytes, layout.numbers.restricted);
-    put_difference(bytes, layout.numbers.cooldown.count());
-    put_integer(bytes, layout.numbers.pools.size());
-    for (const auto& pool : layout.numbers.pools) {
-        put_pool(bytes, pool);
-    }
-    put_integer(bytes, layout.groups.size());
-    for (const auto& group : layout.groups) {
-        put_text(bytes, group.name);
-        put_choice(bytes, group.routing);
-        put_integer(bytes, group.pools.size());
-        for (const auto& member : group.pools) {
-            put_text(bytes, member);
-        }
-    }
-    put_integer(bytes, layout.sequences.size());
-    for (const auto& sequence : layout.sequences) {
-        put_text(bytes, sequence.name);
-        put_integer(bytes, sequence.start);
-        put_integer(bytes, sequence.max);
-    }
-}
-
-ZoneLayout read_layout(ByteReader& reader) {
-    ZoneLayout layout;
-    layout.numbers.min = reader.integer32();
-    layout.numbers.max = reader.integer32();
-    layout.numbers.restricted = read_ranges(reader);
-    layout.numbers.cooldown = Milliseconds{reader.difference()};
-    layout.numbers.pools.resize(reader.count());
-    for (auto& pool : layout.numbers.pools) {
-        pool = read_pool(reader);
-    }
-    layout.groups.resize(reader.count());
-    for (auto& group : layout.groups) {
-        group.name = reader.text();
-        group.routing = reader.choice(Routing::most_free);
-        group.pools.resize(reader.count());
-        for (auto& member : group.pools) {
-            member = reader.text();
-        }
-    }
-    layout.sequences.resize(reader.count());
-    for (auto& sequence : layout.sequences) {
-        sequence = {std::string{reader.text()}, reader.integer(), reader.integer()};
-    }
-    return layout;
-}
-
-std::uint64_t digest_of(const ZoneLayout& layout) {
-    std::string bytes;
-    put_layout(bytes, layout);
-    return XXH3_64bits(bytes.data(), bytes.size()) | 1U;
 }
 
 }  // namespace numberhub::zone

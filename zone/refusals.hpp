@@ -26,6 +26,10 @@ template <typename... Arguments>
     return refuse(Error::unknown_pool, "zone '{}' has no pool '{}'", zone, pool);
 }
 
+[[nodiscard]] inline Refusal too_many_zones(std::size_t limit) {
+    return refuse(Error::too_large, "that would take the server past its limit of {} zones", limit);
+}
+
 [[nodiscard]] inline Refusal not_registered(std::string_view zone, std::string_view object) {
     return refuse(Error::not_found, "object '{}' is not registered in zone '{}'", object, zone);
 }
@@ -54,11 +58,11 @@ template <typename... Arguments>
 class Conflicts {
 public:
     void add(Refusal refusal, std::string_view object, std::optional<std::int64_t> number) {
-        const Error error = refusal.error;
+        Conflict conflict{refusal.error, std::string{object}, number, refusal.since};
         if (!first_) {
             first_ = std::move(refusal);
         }
-        first_->conflicts.push_back({error, std::string{object}, number});
+        first_->conflicts.push_back(std::move(conflict));
     }
 
     [[nodiscard]] bool any() const { return first_.has_value(); }

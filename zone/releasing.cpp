@@ -70,6 +70,13 @@ bool is_foreign(const Asked& asked, const Holding& holding) {
     return holding.holder != asked.holder() && !asked.request.force;
 }
 
+void add_stale(const Asked& asked, const Holding& holding, Conflicts& conflicts) {
+    Refusal refusal = refuse(Error::stale, "{} is held since seq {}, after if_seq {}",
+                             name_of(holding), holding.since, *asked.request.if_seq);
+    refusal.since = holding.since;
+    conflicts.add(std::move(refusal), holding.object, holding.number);
+}
+
 void add_not_owner(Zone& zone, const Holding& holding, Conflicts& conflicts) {
     conflicts.add(refuse(Error::not_owner, "{} is held {}", name_of(holding),
                          under_whom(zone, holding.holder)),
@@ -133,9 +140,7 @@ Outcome unregister(Zone& zone, const Asked& asked) {
             continue;
         }
         if (is_stale(asked, *holding)) {
-            conflicts.add(refuse(Error::stale, "{} is held since seq {}, after if_seq {}",
-                                 name_of(*holding), holding->since, *request.if_seq),
-                          holding->object, holding->number);
+            add_stale(asked, *holding, conflicts);
         } else if (is_foreign(asked, *holding)) {
             add_not_owner(zone, *holding, conflicts);
         }
@@ -146,7 +151,7 @@ Outcome unregister(Zone& zone, const Asked& asked) {
     }
     if (!zone.waiters.empty()) {
         for (const Item& item : targets.items()) {
-            zone.waiters.end_for_object(item.object);
+            zone.waiters.end_for_object(item.object, request, asked.caller);
         }
     }
     return Released{release(zone, asked, numbers, Cause::released_by_unregister)};
@@ -176,7 +181,9 @@ Outcome transfer(Zone& zone, const Asked& asked) {
                           item.object, item.number);
         } else if (holding && holding->holder != taker->holder) {
             // What the taker has already makes this a repeat.
-            if (holding->holder != asked.holder()) {
+            if (is_stale(asked, *holding)) {
+                add_stale(asked, *holding, conflicts);
+            } else if (holding->holder != asked.holder()) {
                 add_not_owner(zone, *holding, conflicts);
             }
             numbers.push_back(holding->number);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "numberpool/restorer.hpp"
+#include "zone/node_clock.hpp"
 
 namespace numberhub::zone {
 namespace {
@@ -53,7 +54,11 @@ public:
             ChangeRow{row_start_.seq, state_.seq, std::string{row}}));
     }
 
-    Replayed finish(Milliseconds wall) && {
+    Replayed finish(Milliseconds wall, NodeClock* clock) && {
+        if (clock != nullptr && anchor_) {
+            state_.now = std::max(
+                state_.now, anchor_->zone_time + clock->time_since({anchor_->node, anchor_->time}));
+        }
         if (has_rows_) {
             const auto stopped_at =
                 row_start_.wall + std::chrono::floor<Milliseconds>(state_.now - row_start_.now);
@@ -70,7 +75,9 @@ public:
                 numbers.set_suspended(*pool, true);
             }
             check_references(state_);
-            state_.leases.renew_all(state_.now);
+            resume_leases();
+        } else if (has_coolings_) {
+            state_.leave_remains(std::move(restorer_).finish(0, state_.seq, state_.now));
         }
         result_.state = std::move(state_);
         return std::move(result_);
@@ -89,10 +96,14 @@ public:
         state_.downtime = start.downtime;
     }
 
+    void anchor(const ClockReading& reading) override {
+        anchor_ = {std::string{reading.node}, reading.time, state_.now};
+    }
+
     void clock(Instant now) override { state_.now = now; }
     void terms(const numberpool::Terms& terms) override { terms_ = terms; }
     void giver(std::string_view owner) override { giver_ = owner; }
-    void quarantine(Instant deadline) override { deadline_ = deadline; }
+    void quarantine(const Doubt& doubt) override { quarantine_ = doubt; }
 
     void step(Step step, Number number, std::string_view object) override {
         switch (step) {
@@ -102,14 +113,26 @@ public:
             case Step::taken:
                 return numbers().hold(
                     {number, object, terms_.tag, terms_.holder, state_.seq + 1, stamp()});
-            case Step::bound:
+            case Step::bound_in_place:
                 return numbers().bind(number, object, terms_.tag);
+            case Step::bound:
+                numbers().bind(number, object, terms_.tag);
+                [[fallthrough]];
+            case Step::repeated:
             case Step::transferred:
                 return numbers().transfer(number, terms_.holder, state_.seq + 1, stamp());
             case Step::released:
-                return deadline_ == Instant{} ? numbers().release(number, state_.now, {})
-                                              : numbers().release(number, deadline_, giver_);
+                if (quarantine_.deadline == Instant{}) {
+                    return numbers().release(number, state_.now, {});
+                }
+                return numbers().release(number, quarantine_.deadline,
+                                         quarantine_.owner.empty() ? giver_ : quarantine_.owner);
         }
+    }
+
+    void doubt(Number number, const Doubt& doubt) override {
+        numbers().doubt(number, doubt);
+        state_.count_until(doubt.deadline);
     }
 
     void lease_set(const LeaseRecord& lease) override {
@@ -119,6 +142,12 @@ public:
                    leases.with_token(lease.token) == nullptr,
                "the lease of {} shares its owner or token, or has no holder", lease.owner);
         leases.set(lease, state_.now);
+    }
+
+    void lease_progress(const LeaseProgress& progress) override {
+        expect(state_.leases.of_holder(progress.holder) != nullptr,
+               "it changes a lease that does not exist");
+        state_.leases.set_progress(progress);
     }
 
     void lease_ended(Holder holder, std::string_view /*owner*/) override {
@@ -148,6 +177,13 @@ public:
         }
     }
 
+    void layout_revision(Seq seq) override { state_.layout_revision = seq; }
+
+    void restored(Instant until) override {
+        state_.restored_until = until;
+        state_.count_until(until);
+    }
+
     void file_digest(std::uint64_t digest) override { state_.file_digest = digest; }
 
     // A deletion needs no case here: it is stored together with a snapshot, where replay starts.
@@ -157,14 +193,35 @@ public:
     }
 
     void held(const numberpool::Holding& holding) override { numbers().hold(holding); }
-    void cooling(const numberpool::Cooling& cooling) override { numbers().cool(cooling); }
     void place(Number last_drawn) override { numbers().set_place(last_drawn); }
 
+    // The remains of a deleted zone have these without a layout.
+    void cooling(const numberpool::Cooling& cooling) override {
+        restorer_.cool(cooling);
+        has_coolings_ = true;
+    }
+
 private:
+    /// The node's clock and the zone's at one moment.
+    struct Anchor {
+        std::string node;
+        Instant time;
+        Instant zone_time;
+    };
+
+    void resume_leases() {
+        for (const auto& [owner, lease] : state_.leases.by_owner()) {
+            if (!lease->is_deadline_stored) {
+                state_.leases.renew(lease->holder, state_.now);
+            }
+            state_.count_until(std::max(lease->deadline, lease->inherited_deadline));
+        }
+    }
+
     void forget_change() {
         terms_ = {};
         giver_ = {};
-        deadline_ = {};
+        quarantine_ = {};
     }
 
     numberpool::Restorer& numbers() {
@@ -182,22 +239,24 @@ private:
     std::set<std::string> suspended_;
     bool has_rows_ = false;
     bool has_layout_ = false;
+    bool has_coolings_ = false;
     RowStart row_start_;
+    std::optional<Anchor> anchor_;
 
     // These last until the next commit, and view the row that is being read.
     numberpool::Terms terms_;
     std::string_view giver_;
-    Instant deadline_;
+    Doubt quarantine_;
 };
 
 }  // namespace
 
 Replayed replay(storage::Journal& journal, std::string_view zone, Milliseconds wall,
-                std::size_t history_bytes) {
+                std::size_t history_bytes, NodeClock* clock) {
     try {
         Replayer replayer{history_bytes};
         journal.replay(zone, [&](std::string_view row) { replayer.read(row); });
-        return std::move(replayer).finish(wall);
+        return std::move(replayer).finish(wall, clock);
     } catch (const storage::StorageError&) {
         throw;
     } catch (const std::runtime_error& error) {

@@ -17,9 +17,12 @@ struct Replayed {
     std::size_t snapshot_bytes = 0;
 };
 
-/// Rebuilds a zone from its rows, with its leases and running cooldowns started afresh. `wall` is
-/// the time since 1970. Throws storage::StorageError.
+class NodeClock;
+
+/// Rebuilds a zone from its rows. Its clock goes on from the last of them, plus what `clock` knows
+/// to have passed since, if there is one. A lease that may have been renewed gets its whole time.
+/// `wall` is the time since 1970. Throws storage::StorageError.
 [[nodiscard]] Replayed replay(storage::Journal& journal, std::string_view zone, Milliseconds wall,
-                              std::size_t history_bytes);
+                              std::size_t history_bytes, NodeClock* clock = nullptr);
 
 }  // namespace numberhub::zone

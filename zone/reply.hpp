@@ -45,6 +45,7 @@ struct Conflict {
     Error error = Error::bad_request;
     std::string object;
     std::optional<std::int64_t> number;
+    std::optional<Seq> since;
 };
 
 struct Refusal {
@@ -54,6 +55,8 @@ struct Refusal {
     std::vector<Conflict> conflicts;
     /// For `moved`: where to ask instead.
     std::string address;
+    /// For `stale`: the target's.
+    std::optional<Seq> since;
 };
 
 struct Done {};
@@ -105,10 +108,12 @@ struct Leased {
     std::uint64_t lease = 0;
     std::uint64_t ttl_ms = 0;
     std::uint64_t held = 0;
+    Seq revision = 0;
 };
 
 struct Renewed {
     std::uint64_t ttl_ms = 0;
+    Seq revision = 0;
 };
 
 struct Transferred {

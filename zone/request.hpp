@@ -51,6 +51,15 @@ inline constexpr std::string_view all_zones = "*";
 
 enum class Takeover : std::uint8_t { none, keep, release };
 
+/// A file's layouts are applied in two rounds, so that either all zones take them or none.
+enum class Stage : std::uint8_t {
+    apply,
+    /// Checks the layout, and keeps it valid until one of the other two. A zone that it would
+    /// create answers `unknown_zone`.
+    prepare,
+    abandon,
+};
+
 /// One member of `objects`, `numbers` or `keep`.
 struct Item {
     std::string_view object;
@@ -68,6 +77,9 @@ struct Request {
     Takeover takeover = Takeover::none;
     bool force = false;
     bool dry_run = false;
+    bool reclaim = false;
+    /// For `configure`.
+    Stage stage = Stage::apply;
 
     std::string_view zone;
     /// The caller's name for this request, and in `cancel` for the one to cancel.

@@ -1,4 +1,5 @@
 #include "zone/change.hpp"
+#include "zone/layout_bytes.hpp"
 #include "zone/layout_reader.hpp"
 #include "zone/operations.hpp"
 
@@ -27,7 +28,8 @@ Refusal stranding(Zone& zone, std::span<const Number> stranded) {
     return refusal;
 }
 
-std::optional<Refusal> check_layout(Zone& zone, const ZoneLayout& layout) {
+/// With `is_counted`, the zone is known to be within the limit on zones.
+std::optional<Refusal> check_layout(Zone& zone, const ZoneLayout& layout, bool is_counted = false) {
     const Limits& limits = zone.environment.limits;
     // `generic` is always there, and does not count.
     if (layout.numbers.pools.size() - 1 + layout.groups.size() > limits.pools) {
@@ -35,8 +37,8 @@ std::optional<Refusal> check_layout(Zone& zone, const ZoneLayout& layout) {
                       limits.pools);
     }
     if (!zone.state.exists()) {
-        if (*zone.environment.zone_count >= limits.zones) {
-            return refuse(Error::too_large, "the server is at its limit of {} zones", limits.zones);
+        if (!is_counted && *zone.environment.zone_count >= limits.zones) {
+            return too_many_zones(limits.zones);
         }
         return std::nullopt;
     }
@@ -74,6 +76,19 @@ Outcome reshape(Zone& zone, Cause cause, const Reader& read) {
     return Done{};
 }
 
+Outcome resume_all(Zone& zone, bool force) {
+    if (auto refusal = force ? std::nullopt : check_restore_is_over(zone)) {
+        refusal->message += "; 'force' resumes all its pools nevertheless";
+        return std::move(*refusal);
+    }
+    Change change{zone};
+    for (std::uint32_t pool = 0; pool < zone.state.layout.numbers.pools.size(); ++pool) {
+        change.set_suspended(PoolId{pool}, false);
+    }
+    change.finish(Cause::pool_resumed);
+    return Done{};
+}
+
 const Setting& table_of(const Request& request) {
     static const Setting empty;
     return request.settings != nullptr ? *request.settings : empty;
@@ -97,6 +112,10 @@ Outcome delete_zone(Zone& zone, const Request& request) {
 }
 
 Outcome configure(Zone& zone, const Request& request) {
+    zone.awaits_layout = false;
+    if (request.stage == Stage::abandon) {
+        return Done{};
+    }
     const bool is_from_file = request.layout != nullptr;
     const ZoneLayout layout = is_from_file ? *request.layout : read_zone({}, {});
     const std::uint64_t digest = is_from_file ? digest_of(layout) : 0;
@@ -104,10 +123,15 @@ Outcome configure(Zone& zone, const Request& request) {
         return Done{};
     }
     const bool is_new_layout = !has_layout(zone, layout);
-    if (auto refusal = is_new_layout ? check_layout(zone, layout) : std::nullopt) {
+    // The service counts all of a file's new zones at once.
+    if (auto refusal = is_new_layout ? check_layout(zone, layout, is_from_file) : std::nullopt) {
         return std::move(*refusal);
     }
-    if (request.dry_run) {
+    if (request.stage == Stage::prepare) {
+        if (!zone.state.exists()) {
+            return no_such_zone(zone.name);
+        }
+        zone.awaits_layout = is_new_layout;
         return Done{};
     }
     // A zone that the file brings into being has had no change yet, so its first is number 1.
@@ -146,7 +170,8 @@ Outcome remove_pool(Zone& zone, const Asked& asked) {
 
 Outcome set_suspended(Zone& zone, const Asked& asked, bool suspended) {
     if (asked.target == nullptr) {
-        return refuse(Error::bad_request, "{} needs a 'pool'", suspended ? "suspend" : "resume");
+        return suspended ? refuse(Error::bad_request, "suspend needs a 'pool'")
+                         : resume_all(zone, asked.request.force);
     }
     Change change{zone};
     for (const PoolId pool : asked.target->pools) {

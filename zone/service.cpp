@@ -9,6 +9,7 @@
 #include "actors/system.hpp"
 #include "zone/cluster.hpp"
 #include "zone/directory.hpp"
+#include "zone/node_clock.hpp"
 #include "zone/own_batch.hpp"
 
 namespace numberhub::zone {
@@ -27,6 +28,10 @@ std::optional<std::string> first_failure(const auto& replies, const auto& outcom
         }
     }
     return std::nullopt;
+}
+
+std::optional<std::string> first_failure(const std::vector<Call>& calls) {
+    return first_failure(calls, [](const Call& one) -> auto& { return one.reply.outcome; });
 }
 
 /// Shares one batch out among the threads, with one hand-over to each.
@@ -71,6 +76,7 @@ private:
 struct Service::Insides {
     storage::Journal& journal;
     Options options;
+    NodeClock node_clock;
     std::atomic<std::size_t> zone_count = 0;
     std::atomic<std::size_t> troubled_zones = 0;
     std::deque<Directory> directories;
@@ -117,26 +123,50 @@ struct Service::Insides {
         });
     }
 
-    /// `texts` keeps alive what the requests point to.
-    void configure(std::vector<Call> calls, std::shared_ptr<const void> texts, Done done) {
-        const auto batch = std::make_shared<OwnBatch>(
-            [kept = std::move(texts), task = std::move(done)](std::vector<Call>& answered) {
-                task(first_failure(answered,
-                                   [](const Call& one) -> auto& { return one.reply.outcome; }));
-            });
+    /// `done` must keep alive what the requests point to.
+    void configure(std::vector<Call> calls, OwnBatch::Done done) {
+        const auto batch = std::make_shared<OwnBatch>(std::move(done));
         batch->calls = std::move(calls);
         directories.front().thread().post([this, batch] {
             cluster ? cluster->relay.submit(batch, configure_patience) : submit_here(batch);
         });
     }
 
-    void configure(const std::shared_ptr<const Catalogue>& catalogue, bool dry_run, Done done) {
-        std::vector<Call> calls;
-        for (const auto& [name, layout] : catalogue->zones) {
-            calls.push_back(
-                {{.op = Op::configure, .dry_run = dry_run, .zone = name, .layout = &layout}});
+    /// Goes on from the first round: applies all the layouts, or has the zones forget them.
+    void decide(const std::shared_ptr<const Catalogue>& catalogue, std::vector<Call> calls,
+                Done done) {
+        std::size_t fresh = 0;
+        for (Call& call : calls) {
+            if (is_refusal(call.reply.outcome, Error::unknown_zone)) {
+                call.reply = {};
+                ++fresh;
+            }
         }
-        configure(std::move(calls), catalogue, std::move(done));
+        auto failure = first_failure(calls);
+        // Counting the new zones ahead keeps other requests from taking their places.
+        if ((zone_count += fresh) > options.limits.zones && fresh > 0 && !failure) {
+            failure = too_many_zones(options.limits.zones).message;
+        }
+        std::erase_if(calls, [](const Call& call) {
+            return std::holds_alternative<Refusal>(call.reply.outcome);
+        });
+        for (Call& call : calls) {
+            call.request.stage = failure ? Stage::abandon : Stage::apply;
+        }
+        if (!failure) {
+            on_every_thread(
+                [templates = std::make_shared<const Templates>(catalogue->templates)](
+                    Directory& directory) { directory.host().environment.templates = templates; });
+        }
+        configure(std::move(calls), [this, catalogue, fresh, failure,
+                                     task = std::move(done)](const std::vector<Call>& applied) {
+            zone_count -= fresh;
+            const auto late = first_failure(applied);
+            task(failure || !late ? failure
+                                  : *late +
+                                        ". That came after every zone had agreed, so other "
+                                        "zones may have changed: apply the file again");
+        });
     }
 
     void send_to_all_zones(Job job, Courier& courier) const {
@@ -166,7 +196,7 @@ Milliseconds time_since_1970() {
 }
 
 Service::Service(const ServiceParts& parts, const Options& options)
-    : insides_(new Insides{parts.journal, options}) {
+    : insides_(new Insides{parts.journal, options, NodeClock{parts}}) {
     Insides& in = *insides_;
     const actors::ActorRef& user = parts.system.user();
     using actors::Directive;
@@ -180,13 +210,15 @@ Service::Service(const ServiceParts& parts, const Options& options)
         });
     }
     Placement* placement = in.cluster ? &in.cluster->placement : nullptr;
-    const auto loaders = spawn_loaders(user, parts.workers, in.journal, placement, in.options);
+    const auto loaders =
+        spawn_loaders(user, parts.workers, in.journal, placement, in.options, in.node_clock);
     const auto after_every_thread = [&in](const Countdown& countdown) {
         in.on_every_thread([countdown](Directory& directory) {
             directory.host().commits.after_current([countdown] {});
         });
     };
-    const Environment environment{options, std::make_shared<Templates>(), &in.zone_count};
+    const Environment environment{options, std::make_shared<Templates>(), &in.zone_count,
+                                  &in.node_clock};
     for (actors::Dispatcher* thread : parts.threads) {
         in.directories.emplace_back(*thread, zones,
                                     Host{.environment = environment,
@@ -205,6 +237,7 @@ void Service::start(Done done) {
     Insides& in = *insides_;
     std::vector<std::string> zones;
     try {
+        in.node_clock.resume();
         if (in.cluster) {
             in.cluster->start();
         } else {
@@ -218,25 +251,29 @@ void Service::start(Done done) {
 }
 
 void Service::configure(Catalogue catalogue, Done done) {
+    Insides& in = *insides_;
+    if (const auto most = in.options.limits.zones; catalogue.zones.size() > most) {
+        return in.directories.front().thread().post([most, task = std::move(done)] {
+            task(fmt::format("the file has more zones than the limit of {}", most));
+        });
+    }
     const auto shared = std::make_shared<const Catalogue>(std::move(catalogue));
-    const auto apply = [this, shared, task = std::move(done)](std::optional<std::string> failure) {
-        if (const auto most = insides_->options.limits.zones; shared->zones.size() > most) {
-            failure = fmt::format("the file has more zones than the limit of {}", most);
-        }
-        if (failure) {
-            return task(std::move(failure));
-        }
-        insides_->on_every_thread(
-            [templates = std::make_shared<const Templates>(shared->templates)](
-                Directory& directory) { directory.host().environment.templates = templates; });
-        insides_->configure(shared, false, task);
-    };
-    insides_->configure(shared, true, apply);
+    std::vector<Call> calls;
+    for (const auto& [name, layout] : shared->zones) {
+        calls.push_back(
+            {{.op = Op::configure, .stage = Stage::prepare, .zone = name, .layout = &layout}});
+    }
+    in.configure(std::move(calls), [&in, shared, task = std::move(done)](auto& prepared) {
+        in.decide(shared, prepared, task);
+    });
 }
 
 void Service::ensure_zone(std::string name, Done done) {
     const auto zone = std::make_shared<const std::string>(std::move(name));
-    insides_->configure({{{.op = Op::configure, .zone = *zone}}}, zone, std::move(done));
+    insides_->configure({{{.op = Op::configure, .zone = *zone}}},
+                        [zone, task = std::move(done)](const std::vector<Call>& calls) {
+                            task(first_failure(calls));
+                        });
 }
 
 void Service::survey(std::function<void(std::vector<ZoneStatus>)> done) {
@@ -276,7 +313,9 @@ void Service::end_waits(std::function<void()> done) {
 }
 
 void Service::close(std::function<void()> done) {
-    insides_->on_every_thread([countdown = insides_->then(std::move(done))](Directory& directory) {
+    const Countdown countdown = count_down_to(
+        [&in = *insides_, task = std::move(done)] { in.node_clock.stop(in.then(task)); });
+    insides_->on_every_thread([countdown](Directory& directory) {
         directory.host().environment.is_draining = true;
         directory.host().is_closed = true;
         directory.wind_down(countdown);

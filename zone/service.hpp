@@ -30,6 +30,8 @@ struct ServiceParts {
     storage::Committer& committer;
     /// For a node of a cluster: the same journal.
     storage::SharedJournal* shared_journal = nullptr;
+    /// And its name.
+    std::string node;
 };
 
 /// What the configuration file says of zones.

@@ -15,6 +15,9 @@ namespace numberhub::zone {
 /// a piece finds it. A new layout ends the walk, so the snapshot must begin again.
 class Snapshot {
 public:
+    /// How many numbers to put in each row of a snapshot that is written all at once.
+    static constexpr std::size_t large_piece = 65'536;
+
     /// Writes all but the held and cooling numbers.
     Snapshot(const ZoneState& state, RecordWriter& writer);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -22,11 +23,6 @@ struct NoDraw {
 };
 
 using Taken = std::variant<Registration, Refusal, NoDraw>;
-
-std::uint64_t milliseconds_until(const Zone& zone, Instant then) {
-    const auto wait = std::chrono::ceil<Milliseconds>(then - zone.state.now);
-    return static_cast<std::uint64_t>(std::max(wait, Milliseconds{1}).count());
-}
 
 Refusal exhausted(Zone& zone, const Target& target) {
     Refusal refusal =
@@ -69,6 +65,33 @@ Refusal number_taken(const Zone& zone, const Holding& holding) {
     }
     return refuse(Error::number_taken, "number {} is held by object '{}', {}", holding.number,
                   holding.object, under_whom(zone, holding.holder));
+}
+
+Refusal kept_back(const Zone& zone, const numberpool::Cooling& cooling) {
+    Refusal refusal = refuse(Error::number_taken, "number {} is cooling", cooling.number);
+    if (!cooling.owner.empty()) {
+        refusal.message = fmt::format(
+            "number {} is in quarantine, as {} may still be using it", cooling.number,
+            cooling.owner == numberpool::several_owners ? "several owners"
+                                                        : fmt::format("'{}'", cooling.owner));
+    }
+    refusal.retry_after_ms = milliseconds_until(zone, cooling.until);
+    return refusal;
+}
+
+/// After a restore, a number that seems free may be another process's. So one that has lost its
+/// lease must wait to take it back, unless an operator has resumed the pool.
+std::optional<Refusal> check_reclaim(Zone& zone, std::span<const Item> items) {
+    const auto must_wait = [&zone](const Item& item) {
+        if (!item.number || !std::in_range<Number>(*item.number)) {
+            return false;
+        }
+        const auto number = static_cast<Number>(*item.number);
+        const auto pool = zone.numbers().pool_of(number);
+        return pool && zone.numbers().is_suspended(*pool) && !zone.numbers().find(number);
+    };
+    auto refusal = check_restore_is_over(zone);
+    return refusal && std::ranges::any_of(items, must_wait) ? refusal : std::nullopt;
 }
 
 /// Takes the numbers of one `register` or `reserve`.
@@ -124,6 +147,7 @@ private:
                           item.object, holding.number,
                           holding.tag.empty() ? "no tag" : fmt::format("tag '{}'", holding.tag));
         }
+        change_.repeat(holding);
         return Registration{holding.number, pool, true};
     }
 
@@ -133,10 +157,14 @@ private:
             if (!holding->object.empty() || holding->holder != asked_.holder()) {
                 return number_taken(zone_, *holding);
             }
-            if (!key.text.empty()) {
-                change_.bind(number, key);
-            }
+            key.text.empty() ? change_.repeat(*holding) : change_.bind(number, key);
             return Registration{number, pool, key.text.empty()};
+        }
+        if (asked_.request.reclaim) {
+            const auto cooling = zone_.numbers().find_cooling(number, zone_.state.now);
+            if (cooling && cooling->owner.empty()) {
+                return kept_back(zone_, *cooling);
+            }
         }
         const auto claimed = change_.claim(number, key);
         if (claimed) {
@@ -146,12 +174,7 @@ private:
             return refusal_of(zone_, asked_,
                               {zone_.pools.find(zone_.pool_name(pool)), claimed.error()});
         }
-        const auto cooling = zone_.numbers().find_cooling(number, zone_.state.now).value();
-        Refusal refusal =
-            refuse(Error::number_taken, "number {} is in quarantine, as '{}' may still be using it",
-                   number, cooling.owner);
-        refusal.retry_after_ms = milliseconds_until(zone_, cooling.until);
-        return refusal;
+        return kept_back(zone_, zone_.numbers().find_cooling(number, zone_.state.now).value());
     }
 
     Taken draw(Target& target, const Key& key) {
@@ -264,6 +287,15 @@ Outcome register_objects(Zone& zone, const Asked& asked) {
     const Request& request = asked.request;
     if (request.object.empty() != request.objects.has_value()) {
         return refuse(Error::bad_request, "register takes either 'object' or 'objects'");
+    }
+    if (request.reclaim) {
+        if (request.wait_ms) {
+            return refuse(Error::bad_request, "'reclaim' does not go with 'wait_ms'");
+        }
+        const Item single{.number = request.number};
+        if (auto refusal = check_reclaim(zone, request.objects.value_or(std::span{&single, 1}))) {
+            return std::move(*refusal);
+        }
     }
     if (!request.objects) {
         if (request.wait_ms > max_wait_ms) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "zone/change.hpp"
+#include "zone/node_clock.hpp"
 #include "zone/operations.hpp"
 
 namespace numberhub::zone {
@@ -11,7 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto thaw_interval = 250ms;
-constexpr auto note_interval = 1s;
 
 /// How long the threads get to read renewals that a stall has left in their sockets.
 constexpr auto grace = 100ms;
@@ -30,16 +31,33 @@ Timekeeper::Timekeeper(Zone& zone, const actors::Clock& clock, actors::ActorExec
       clock_(clock),
       executor_(std::move(executor)),
       hooks_(std::move(hooks)),
-      offset_(zone.state.now - clock.now()),
-      time_noted_(zone.state.now) {
+      offset_(zone.state.now - clock.now()) {
     zone.has_released = zone.state.exists() && zone.numbers().next_thaw().has_value();
+    if (!zone.has_released && counts_until() <= zone.state.now) {
+        return;
+    }
+    // This row also ties the zone's clock to this node's.
+    Change change{zone};
+    for (const auto& [owner, lease] : zone.state.leases.by_owner()) {
+        if (!lease->is_deadline_stored) {
+            change.set_progress({lease->holder, lease->revision, lease->deadline});
+        }
+    }
+    change.finish_quietly();
 }
 
 void Timekeeper::end_turn() {
-    if (is_stopped_ || !zone_.state.exists()) {
+    if (is_stopped_) {
         return;
     }
-    follow_cooldowns();
+    zone_.state.exists() ? follow_cooldowns() : follow_remains();
+    if (const Instant until = counts_until(); until > std::max(kept_until_, zone_.state.now)) {
+        kept_until_ = until;
+        zone_.environment.node_clock->keep_for(until - zone_.state.now);
+    }
+    if (!zone_.state.exists()) {
+        return;
+    }
     wake_at(next_thaw_check_);
     if (!zone_.waiters.empty()) {
         wake_at(zone_.waiters.first_deadline());
@@ -72,25 +90,41 @@ void Timekeeper::expire_leases() {
     }
 }
 
-void Timekeeper::stop() {
-    if (!is_stopped_ && zone_.state.exists() && (next_thaw_check_ || zone_.has_released)) {
+void Timekeeper::hand_over() {
+    if (zone_.state.exists() && counts_until() > zone_.state.now) {
         zone_.draft.note_time(zone_.state);
     }
+    stop();
+}
+
+void Timekeeper::stop() {
     is_stopped_ = true;
     timer_.cancel();
     grace_timer_.cancel();
 }
 
-// Without a record of the time, a reload would start ended cooldowns afresh.
+std::optional<actors::Duration> Timekeeper::time_to_tidy() const {
+    const ZoneState& state = zone_.state;
+    return state.remains ? std::optional{state.counts_until - state.now} : std::nullopt;
+}
+
+Instant Timekeeper::counts_until() const {
+    return std::max(zone_.state.counts_until, next_thaw_check_.value_or(Instant{}));
+}
+
+void Timekeeper::follow_remains() {
+    next_thaw_check_.reset();
+    if (ZoneState& state = zone_.state; state.remains && state.counts_until <= state.now) {
+        state.remains.reset();
+        zone_.draft.write_remains(state);
+    }
+}
+
 void Timekeeper::follow_cooldowns() {
     const Instant now = zone_.state.now;
     if (next_thaw_check_ && *next_thaw_check_ <= now) {
         zone_.numbers().thaw(now);
         const auto next = zone_.numbers().next_thaw();
-        if (!next || now - time_noted_ >= note_interval) {
-            zone_.draft.note_time(zone_.state);
-            time_noted_ = now;
-        }
         next_thaw_check_ =
             next ? std::optional{std::max(*next, now + thaw_interval)} : std::nullopt;
     }

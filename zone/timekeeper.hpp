@@ -27,11 +27,17 @@ public:
     void begin_turn() { zone_.state.now = clock_.now() + offset_; }
     void end_turn();
     void expire_leases();
-    /// Records which cooldowns have ended, and sets no more timers.
+    /// Records the time for the node that gets the zone next.
+    void hand_over();
+    /// Sets no more timers.
     void stop();
+    /// For a deleted zone: how long until its remains can be dropped.
+    [[nodiscard]] std::optional<actors::Duration> time_to_tidy() const;
 
 private:
+    [[nodiscard]] Instant counts_until() const;
     void follow_cooldowns();
+    void follow_remains();
     void await_renewals(unsigned round);
     void wake_at(std::optional<Instant> due);
 
@@ -46,7 +52,8 @@ private:
     std::optional<Instant> timer_due_;
 
     std::optional<Instant> next_thaw_check_;
-    Instant time_noted_;
+    /// The node's clock is stored until then.
+    Instant kept_until_;
 
     /// Leases with deadlines up to this will end, unless a renewal is found.
     std::optional<Instant> overdue_at_;

@@ -14,6 +14,7 @@ namespace numberhub::zone {
 
 struct Waiters::Waiter {
     std::uint64_t arrival = 0;
+    Seq began_at = 0;
     Instant deadline;
     std::shared_ptr<Caller> caller;
     std::string id;
@@ -68,7 +69,7 @@ bool Waiters::calls_for_waiting(const Outcome& outcome) {
 }
 
 void Waiters::add(const Request& request, std::shared_ptr<Caller> caller, actors::Dispatcher& home,
-                  Instant deadline, std::vector<Parked> parked) {
+                  Seq seq, Instant deadline, std::vector<Parked> parked) {
     actors::Reply<Reply> reply{[caller, &home, id = std::string{request.id},
                                 zone = std::string{request.zone}](actors::Answer<Reply> answer) {
         home.post(
@@ -76,7 +77,7 @@ void Waiters::add(const Request& request, std::shared_ptr<Caller> caller, actors
                 caller->on_late_reply(id, late);
             });
     }};
-    queue_->insert(Waiter{++arrivals_, deadline, std::move(caller), std::string{request.id},
+    queue_->insert(Waiter{++arrivals_, seq, deadline, std::move(caller), std::string{request.id},
                           std::string{request.object}, std::string{request.pool},
                           std::string{request.tag}, std::string{request.hash_key}, request.lease,
                           std::move(parked), std::move(reply)});
@@ -132,11 +133,18 @@ void Waiters::end_for_caller(const Caller& caller) {
     end_each(queue_->get<by_caller>().equal_range(&caller), connection_gone());
 }
 
-void Waiters::end_for_object(std::string_view object) {
-    if (const auto range = queue_->get<by_object>().equal_range(object);
-        range.first != range.second) {
-        end_each(range,
-                 refuse(Error::cancelled, "object '{}' was unregistered while it waited", object));
+void Waiters::end_for_object(std::string_view object, const Request& unregister,
+                             const Caller* sender) {
+    auto [waiter, last] = queue_->get<by_object>().equal_range(object);
+    while (waiter != last) {
+        const Waiter& one = *waiter++;
+        // A connection's requests come in order, so its own unregister is never a late one.
+        const bool is_late =
+            one.sender() != sender && unregister.if_seq && *unregister.if_seq < one.began_at;
+        if ((one.lease == unregister.lease || unregister.force) && !is_late) {
+            end(one,
+                {refuse(Error::cancelled, "object '{}' was unregistered while it waited", object)});
+        }
     }
 }
 

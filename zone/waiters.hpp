@@ -25,9 +25,9 @@ public:
 
     [[nodiscard]] static bool calls_for_waiting(const Outcome& outcome);
 
-    /// `home` is the caller's thread.
+    /// `home` is the caller's thread, and `seq` the zone's.
     void add(const Request& request, std::shared_ptr<Caller> caller, actors::Dispatcher& home,
-             Instant deadline, std::vector<Parked> parked);
+             Seq seq, Instant deadline, std::vector<Parked> parked);
     [[nodiscard]] bool empty() const { return size_ == 0; }
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] std::optional<Instant> first_deadline() const;
@@ -40,7 +40,8 @@ public:
     /// Returns whether the caller had a waiter with this id.
     bool cancel(const Caller& caller, std::string_view id);
     void end_for_caller(const Caller& caller);
-    void end_for_object(std::string_view object);
+    /// Ends those that are the sender's to end: under its lease, and no newer than its guard.
+    void end_for_object(std::string_view object, const Request& unregister, const Caller* sender);
     void end_for_lease(std::uint64_t token);
     void end_all(const Refusal& refusal);
 

@@ -39,6 +39,12 @@ struct Zone {
     bool has_released = false;
     /// Saves a request an allocation.
     std::vector<Number> scratch;
+    /// What the change under way has bound or repeated. They get their new `since` at its end, as
+    /// that cannot be undone.
+    std::vector<Number> confirmed;
+    /// A new layout from the configuration file has been checked, and must stay valid until it is
+    /// applied. So nothing may take a number.
+    bool awaits_layout = false;
 
     [[nodiscard]] numberpool::NumberPoolHub& numbers() { return *state.numbers; }
 

@@ -105,16 +105,21 @@ std::string snapshot_row() {
     std::string row;
     RecordWriter writer{row};
     writer.row_start({7, Instant{1s}, 2ms, 3ms});
+    writer.anchor({"node", Instant{9s}});
     writer.file_digest(5);
     writer.issued("item", 40, 0);
     writer.layout(sample_layout(), 1);
     writer.suspended("b", true);
     writer.place(11);
     writer.lease_set({Holder{1}, 77, "shard", 500ms});
-    writer.cooling({2, Instant{2s}, "gone"});
+    writer.lease_progress({Holder{1}, 6, Instant{2s}});
+    writer.layout_revision(5);
+    writer.restored(Instant{8s});
+    writer.cooling({2, Instant{3s}, "gone", Instant{2s}});
     writer.cooling({60, Instant{3s}});
     writer.held({3, "tank", "wave", Holder::nobody, 4, 9ms});
     writer.held({11, "", "", Holder{1}, 6, 9ms});
+    writer.doubt(11, {"shard", Instant{5s}});
     return row;
 }
 
@@ -128,6 +133,7 @@ std::string changes_row() {
     writer.step(Step::drawn, 12, "a key that is longer than most");
     writer.step(Step::taken, 70, "jeep");
     writer.step(Step::bound, 11, "bike");
+    writer.step(Step::repeated, 12, "a key that is longer than most");
     writer.commit(Cause::registered);
     writer.clock(Instant{2s});
     writer.giver("shard");
@@ -135,7 +141,7 @@ std::string changes_row() {
     writer.step(Step::transferred, 70, "jeep");
     writer.commit(Cause::transferred);
     writer.giver("other");
-    writer.quarantine(Instant{4s});
+    writer.quarantine({"other", Instant{4s}});
     writer.step(Step::released, 70, "jeep");
     writer.lease_ended(Holder{2}, "other");
     writer.commit(Cause::released_by_expiry);

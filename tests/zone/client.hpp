@@ -17,6 +17,7 @@ struct Heard {
           seq(event.seq),
           numbers(event.numbers),
           objects(event.objects.begin(), event.objects.end()),
+          existing(event.existing),
           cause(event.cause),
           owner(event.owner),
           to(event.to) {}
@@ -27,6 +28,7 @@ struct Heard {
     Seq seq;
     std::vector<Number> numbers;
     std::vector<std::string> objects;
+    std::vector<Number> existing;
     std::string cause;
     std::string owner;
     std::string to;

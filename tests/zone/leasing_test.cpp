@@ -42,7 +42,7 @@ TEST_CASE("no lease ends while a slow disk may be holding its renewals back") {
     CHECK(rig.get<Renewed>({.op = Op::renew, .lease = lease}).ttl_ms == 1000);
 }
 
-TEST_CASE("a lease starts afresh after an outage, and then ends if its owner is dead") {
+TEST_CASE("a lease has its whole time after an outage, and then ends if its owner is dead") {
     Rig rig{layout_of({})};
     rig.get<Numbers>({.op = Op::reserve, .lease = rig.lease("owner", 5s), .count = 3});
     rig.wait(4s);

@@ -10,8 +10,8 @@
 namespace numberhub::zone::test {
 namespace {
 
-/// No cooldown or quarantine in the test is longer.
-constexpr std::int64_t longest_cooldown = 4000;
+/// The time is stored every second.
+constexpr std::int64_t forgotten_in_crash = 1000;
 
 class OtherRules : public Rules {
 public:
@@ -31,8 +31,7 @@ public:
             case Op::lease:
                 return lease();
             case Op::renew:
-                model.leases[owner].deadline = model.now + model.leases[owner].ttl;
-                return {};
+                return renew(model.leases[owner]);
             case Op::revoke:
                 return revoke();
             case Op::next:
@@ -77,6 +76,13 @@ private:
         return {numbers.size()};
     }
 
+    Values renew(Model::Lease& lease) const {
+        lease.trusted_until = model.now + lease.ttl;
+        lease.end = {lease.trusted_until, lease.trusted_until};
+        lease.is_renewed = true;
+        return {lease.revision};
+    }
+
     Values unregister() {
         require(request.objects || request.if_seq || request.force, Error::bad_request);
         std::set<Number> numbers;
@@ -98,6 +104,7 @@ private:
             const auto number = held_number(item);
             require(number.has_value(), Error::not_found);
             if (model.held[*number].owner != to) {
+                require(!is_stale(*number), Error::stale);
                 require(model.held[*number].owner == owner, Error::not_owner);
                 numbers.insert(*number);
             }
@@ -106,6 +113,7 @@ private:
             require(!is_over_quota(model.pool_of(number), to, 1), Error::quota);
             auto& holding = model.held[number];
             holding = {holding.object, holding.tag, to, model.seq + 1, model.now};
+            model.revise(to);
             has_changed = true;
         }
         return {numbers.size()};
@@ -171,18 +179,23 @@ private:
     Values lease() {
         const std::string name{request.owner};
         const auto ttl = static_cast<std::int64_t>(*request.ttl_ms);
-        Model::Lease fresh{actual.values.empty() ? 0 : actual.values[0], ttl, model.now + ttl};
+        Model::Lease fresh{actual.values.empty() ? 0 : actual.values[0], ttl};
+        renew(fresh);
         if (model.leases.contains(name)) {
             require(request.takeover != Takeover::none, Error::owner_busy);
             release(numbers_of(name, request.takeover == Takeover::keep), "");
-            if (const auto& old = model.leases[name]; request.takeover == Takeover::keep) {
-                fresh.inherited_deadline = std::max(old.deadline, old.inherited_deadline);
-                fresh.inherited_until = model.seq;
+            const auto& old = model.leases[name];
+            if (request.takeover == Takeover::keep) {
+                fresh.predecessors_end = std::max(old.end.latest, old.predecessors_end);
+            }
+            for (const Number number : numbers_of(name, false)) {
+                model.users[number][name].extend_to({old.trusted_until, fresh.predecessors_end});
             }
         }
         model.leases[name] = fresh;
+        model.revise(name);
         has_changed = true;
-        return {fresh.token, numbers_of(name, false).size()};
+        return {fresh.token, numbers_of(name, false).size(), model.seq + 1};
     }
 
     Values revoke() {
@@ -201,6 +214,9 @@ private:
             require(after.pool_of(number) == model.pool_of(number), Error::in_use);
         }
         has_changed = layout != model.layout;
+        if (has_changed) {
+            model.revise();
+        }
         model.layout = layout;
         if (request.op == Op::remove_pool) {
             model.suspended.erase(named.front());
@@ -212,6 +228,9 @@ private:
         for (const auto& pool : named) {
             has_changed |= request.op == Op::suspend ? model.suspended.insert(pool).second
                                                      : model.suspended.erase(pool) > 0;
+        }
+        if (has_changed) {
+            model.revise();
         }
         return {};
     }
@@ -225,7 +244,8 @@ struct ValuesOf {
     Values operator()(const Released& done) const { return {done.released}; }
     Values operator()(const Swept& done) const { return {done.released, done.skipped}; }
     Values operator()(const Transferred& done) const { return {done.transferred}; }
-    Values operator()(const Leased& done) const { return {done.lease, done.held}; }
+    Values operator()(const Leased& done) const { return {done.lease, done.held, done.revision}; }
+    Values operator()(const Renewed& done) const { return {done.revision}; }
     Values operator()(const Issued& done) const { return {done.first}; }
     Values operator()(const Page& page) const {
         Values values;
@@ -282,7 +302,7 @@ void Model::expire(const std::string& owner, std::int64_t not_before) {
     for (const auto& [number, holding] : std::map{held}) {
         if (holding.owner == owner) {
             release(number, "");
-            cooldowns[number].latest += latest - not_before;
+            cooldowns[number].end.latest += latest - not_before;
         }
     }
     now = latest;
@@ -290,24 +310,39 @@ void Model::expire(const std::string& owner, std::int64_t not_before) {
     ++seq;
 }
 
-void Model::restart() {
+void Model::restart(bool has_crashed) {
+    const std::int64_t forgotten = has_crashed ? forgotten_in_crash : 0;
     for (auto& [number, cooldown] : cooldowns) {
-        cooldown.earliest = cooldown.recorded_end;
-        if (now < cooldown.recorded_end) {
-            cooldown.earliest = std::max(cooldown.earliest, now + cooldown_of(number));
-        }
-        cooldown.latest = now + longest_cooldown;
+        cooldown.end.latest += forgotten;
         cooldown.has_ended = false;
     }
+    for (auto& [number, owners] : users) {
+        for (auto& [owner, end] : owners) {
+            end.latest += forgotten;
+        }
+    }
     for (auto& [owner, lease] : leases) {
-        lease.deadline = now + lease.ttl;
+        lease.predecessors_end += forgotten;
+        if (std::exchange(lease.is_renewed, false)) {
+            lease.end = {now + lease.ttl, now + lease.ttl};
+        } else {
+            lease.end.latest = std::max(lease.end.latest + forgotten, now);
+        }
+    }
+}
+
+void Model::revise(const std::string& owner) {
+    for (auto& [name, lease] : leases) {
+        if (owner.empty() || name == owner) {
+            lease.revision = seq + 1;
+        }
     }
 }
 
 void Model::settle_cooldowns(const std::function<bool(Number)>& is_cooling) {
     for (auto& [number, cooldown] : cooldowns) {
-        if (!cooldown.has_ended && now >= cooldown.earliest) {
-            cooldown.has_ended = now >= cooldown.latest || !is_cooling(number);
+        if (!cooldown.has_ended && now >= cooldown.end.earliest) {
+            cooldown.has_ended = now >= cooldown.end.latest || !is_cooling(number);
         }
     }
 }
@@ -350,17 +385,28 @@ const numberpool::PoolLayout& Model::pool(const std::string& name) const {
 void Model::release(Number number, const std::string& by) {
     const Held holding = held.extract(number).mapped();
     const std::int64_t length = cooldown_of(number);
-    cooldowns[number] = {now + length, now + length};
-    if (holding.owner.empty()) {
-        return;
+    Cooldown cooldown{{now + length, now + length}};
+    auto& owners = users[number];
+    if (!holding.owner.empty() && holding.owner != by) {
+        const Lease& lease = leases.at(holding.owner);
+        owners[holding.owner].extend_to({lease.trusted_until, std::max(lease.end.latest, now)});
+        cooldown.users.insert(holding.owner);
+        revise(holding.owner);
     }
-    const Lease& lease = leases.at(holding.owner);
-    const bool is_seized = holding.owner != by;
-    if (is_seized || (holding.since <= lease.inherited_until && now < lease.inherited_deadline)) {
-        const auto end =
-            std::max({now, is_seized ? lease.deadline : 0, lease.inherited_deadline}) + length;
-        cooldowns[number] = {end, end, holding.owner};
+    bool is_in_doubt = false;
+    for (const auto& [owner, end] : owners) {
+        cooldown.end.extend_to({end.earliest + length, end.latest + length});
+        is_in_doubt |= end.latest >= now;
+        cooldown.possible_users.insert(owner);
+        if (end.earliest > now) {
+            cooldown.users.insert(owner);
+        }
     }
+    if (!is_in_doubt) {
+        cooldown.possible_users.clear();
+        owners.clear();
+    }
+    cooldowns[number] = cooldown;
 }
 
 }  // namespace numberhub::zone::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -35,22 +36,37 @@ struct Model {
         std::int64_t taken_at = 0;
     };
 
-    /// The rules fix its end only to within these bounds, after a restart or an expiry.
-    struct Cooldown {
+    /// The promises fix the earliest moment at which something may end. It may end later by what a
+    /// crash forgets of the time.
+    struct End {
         std::int64_t earliest = 0;
         std::int64_t latest = 0;
-        std::string quarantined_for;
+
+        void extend_to(const End& other) {
+            earliest = std::max(earliest, other.earliest);
+            latest = std::max(latest, other.latest);
+        }
+    };
+
+    struct Cooldown {
+        End end;
+        /// The owners that were still using the number when it was released, and those that the
+        /// server may take to have been.
+        std::set<std::string> users;
+        std::set<std::string> possible_users;
         bool has_ended = false;
-        /// The journal knows nothing of what an earlier restart added.
-        std::int64_t recorded_end = earliest;
     };
 
     struct Lease {
         std::uint64_t token = 0;
         std::int64_t ttl = 0;
-        std::int64_t deadline = 0;
-        std::int64_t inherited_deadline = 0;
-        Seq inherited_until = 0;
+        /// Until when its process trusts it.
+        std::int64_t trusted_until = 0;
+        End end;
+        bool is_renewed = true;
+        /// The server may apply an earlier takeover's deadline to all that a later one keeps.
+        std::int64_t predecessors_end = 0;
+        Seq revision = 0;
     };
 
     ZoneLayout layout;
@@ -58,6 +74,9 @@ struct Model {
     Seq seq = 0;
     std::map<Number, Held> held;
     std::map<Number, Cooldown> cooldowns;
+    /// For each number, the owners whose processes have not let go of it, and until when they may
+    /// use it. Nothing that happens to the number changes that.
+    std::map<Number, std::map<std::string, End>> users;
     std::map<std::string, Lease> leases;
     std::map<std::string, Number> places;
     std::set<std::string> suspended;
@@ -69,7 +88,9 @@ struct Model {
 
     /// The lease ended at some time since `not_before`.
     void expire(const std::string& owner, std::int64_t not_before);
-    void restart();
+    void restart(bool has_crashed);
+    /// Notes a change by someone else to this owner's lease or, without one, to all.
+    void revise(const std::string& owner = {});
     /// Ends the cooldowns that are over, and asks about those that may be.
     void settle_cooldowns(const std::function<bool(Number)>& is_cooling);
 

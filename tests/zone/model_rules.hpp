@@ -101,8 +101,8 @@ public:
         if (request.objects || request.numbers) {
             return take_all(request.objects ? *request.objects : *request.numbers);
         }
-        const Number number = take({.object = request.object, .number = request.number}, 0);
-        return {number, has_changed ? 0U : 1U};
+        const bool is_repeat = number_of(request.object).has_value();
+        return {take({.object = request.object, .number = request.number}, 0), is_repeat ? 1U : 0U};
     }
 
 private:
@@ -157,7 +157,7 @@ private:
                         (request.tag.empty() || request.tag == holding.tag) &&
                         (pools.empty() || contains(with_fallbacks(pools), model.pool_of(*number))),
                     Error::already_registered);
-            return *number;
+            return confirm(*number);
         }
         if (item.number) {
             return claim(static_cast<Number>(*item.number), item.object);
@@ -175,19 +175,38 @@ private:
             if (!object.empty()) {
                 holding.object = object;
                 holding.tag = request.tag;
-                has_changed = true;
             }
-            return number;
+            return confirm(number);
         }
-        const bool is_barred = model.state_of(number) == State::cooling &&
-                               !model.cooldowns[number].quarantined_for.empty() &&
-                               model.cooldowns[number].quarantined_for != owner;
+        const bool is_barred = model.state_of(number) == State::cooling && bars_claim(number);
         const bool is_over = is_over_quota(model.pool_of(number), owner, 1);
         require(!is_barred || !is_over,
                 actual.error == Error::quota ? Error::quota : Error::number_taken);
         require(!is_barred, Error::number_taken);
         require(!is_over, Error::quota);
         return hold(number, object);
+    }
+
+    /// Where the server may be careful for longer than it must, it has the choice.
+    [[nodiscard]] bool bars_claim(Number number) const {
+        const Model::Cooldown& cooldown = model.cooldowns.at(number);
+        const auto has_other = [this](const std::set<std::string>& owners) {
+            return owners.size() > owners.count(owner);
+        };
+        const bool is_refused = actual.error == Error::number_taken;
+        if (request.reclaim && !cooldown.users.contains(owner)) {
+            return !cooldown.possible_users.contains(owner) || is_refused ||
+                   has_other(cooldown.users);
+        }
+        return has_other(cooldown.users) || (has_other(cooldown.possible_users) && is_refused);
+    }
+
+    /// The caller is told once more that the number is its own.
+    Number confirm(Number number) {
+        model.held[number].since = model.seq + 1;
+        model.held[number].taken_at = model.now;
+        has_changed = true;
+        return number;
     }
 
     Number hold(Number number, std::string_view object) {
@@ -220,7 +239,7 @@ private:
         }
         const bool is_reuse = allowed.empty();
         if (is_reuse) {
-            allowed = reusable_in(pools.front());
+            allowed = reusable_in(pools.front(), choice);
         }
         require(!allowed.empty(), Error::exhausted);
         const Number number = contains(allowed, choice) ? static_cast<Number>(choice) : allowed[0];
@@ -257,12 +276,14 @@ private:
         return allowed;
     }
 
-    [[nodiscard]] std::vector<Number> reusable_in(const std::string& pool) const {
+    [[nodiscard]] std::vector<Number> reusable_in(const std::string& pool,
+                                                  std::uint64_t choice) const {
         auto numbers = numbers_of(pool);
         std::erase_if(numbers, [&](Number number) {
             return model.pool(pool).when_cooling != numberpool::WhenCooling::reuse_oldest ||
                    model.state_of(number) != State::cooling ||
-                   !model.cooldowns.at(number).quarantined_for.empty();
+                   !model.cooldowns.at(number).users.empty() ||
+                   (!model.cooldowns.at(number).possible_users.empty() && number != choice);
         });
         return numbers;
     }

@@ -50,7 +50,7 @@ public:
         const auto roll = below(100);
         Request made = roll < 40   ? taking()
                        : roll < 72 ? releasing(model)
-                       : roll < 90 ? leasing()
+                       : roll < 90 ? leasing(model)
                                    : other();
         const bool needs_lease = made.op == Op::reserve || made.op == Op::transfer ||
                                  made.op == Op::renew || made.op == Op::revoke;
@@ -84,6 +84,13 @@ private:
 
     std::string_view rare_pool() { return one_in(6) ? pool() : ""; }
 
+    std::optional<Seq> guard(const Model& model) {
+        if (one_in(2)) {
+            return std::nullopt;
+        }
+        return model.seq - std::min<Seq>(model.seq, below(2) * below(30));
+    }
+
     void name_targets(Request& made) {
         const bool by_number = one_in(3);
         for (auto left = 1 + below(4); left > 0; --left) {
@@ -101,7 +108,8 @@ private:
             items_->add({}, {}, number());
             return {.op = Op::reserve, .numbers = items_->all()};
         }
-        Request made{.op = Op::register_objects, .pool = pool(), .tag = tag()};
+        Request made{
+            .op = Op::register_objects, .reclaim = one_in(4), .pool = pool(), .tag = tag()};
         if (one_in(3)) {
             for (auto left = 1 + below(4); left > 0; --left) {
                 one_in(4) ? items_->add(object(), {}, number())
@@ -120,9 +128,7 @@ private:
 
     Request releasing(const Model& model) {
         Request made{.op = Op::unregister, .force = one_in(4), .pool = rare_pool()};
-        if (one_in(2)) {
-            made.if_seq = model.seq - std::min<Seq>(model.seq, below(2) * below(30));
-        }
+        made.if_seq = guard(model);
         if (!one_in(6)) {
             name_targets(made);
             return made;
@@ -143,7 +149,7 @@ private:
         }
     }
 
-    Request leasing() {
+    Request leasing(const Model& model) {
         const auto roll = below(12);
         if (roll < 4) {
             return {.op = Op::lease,
@@ -152,7 +158,7 @@ private:
                     .ttl_ms = 500 + tick * below(20)};
         }
         if (roll < 9) {
-            Request made{.op = Op::transfer, .to = owner()};
+            Request made{.op = Op::transfer, .to = owner(), .if_seq = guard(model)};
             name_targets(made);
             return made;
         }
@@ -223,15 +229,10 @@ private:
     }
 
     void restart() {
-        // The zone's clock goes on from its last record, which would move an inherited deadline.
-        if (std::any_of(model_.leases.begin(), model_.leases.end(),
-                        [](const auto& one) { return one.second.inherited_until > 0; })) {
-            ask({.op = Op::next, .sequence = "item", .count = 1});
-            follow_events();
-        }
         snapshots_ += rig_.disk().snapshots;
-        player_.one_in(2) ? rig_.crash() : rig_.restart();
-        model_.restart();
+        const bool has_crashed = player_.one_in(2);
+        has_crashed ? rig_.crash() : rig_.restart();
+        model_.restart(has_crashed);
         watch();
     }
 
@@ -240,12 +241,12 @@ private:
         model_.now += tick;
         for (const Heard& event : rig_.client->events) {
             REQUIRE(event.cause == "expiry");
-            REQUIRE(model_.now >= model_.leases.at(event.owner).deadline);
+            REQUIRE(model_.now >= model_.leases.at(event.owner).end.earliest);
             model_.expire(event.owner, model_.now - tick);
             ++expiries_;
         }
         for (const auto& [owner, lease] : model_.leases) {
-            REQUIRE(model_.now <= lease.deadline + 500);
+            REQUIRE(model_.now <= lease.end.latest + 500);
         }
     }
 

@@ -52,6 +52,43 @@ TEST_CASE("a file that one zone refuses changes no zone") {
     CHECK(rig.pool("players").size == 10);
 }
 
+TEST_CASE("a file whose new zones do not all fit changes no zone") {
+    Rig rig{with_players(10), {.limits = {.zones = 3}}};
+    rig.get({.op = Op::create_zone, .zone = "cave"});
+    CHECK(rig.configure({{"a", with_players(5)}, {"b", with_players(5)}, {"z", with_players(5)}}));
+    CHECK(rig.get<Zones>({.op = Op::zones}).zones.size() == 2);
+    CHECK(rig.pool("players").size == 10);
+    CHECK_FALSE(rig.configure({{"a", with_players(5)}, {"z", with_players(5)}}));
+    CHECK(rig.error({.op = Op::create_zone, .zone = "b"}) == Error::too_large);
+}
+
+TEST_CASE("a request that comes while a file is being applied cannot spoil it") {
+    Rig rig{with_players(10)};
+    std::optional<std::string> failure = "no answer";
+    // The first round cannot end before this zone's commit has.
+    rig.get({.op = Op::create_zone, .zone = "slow"});
+    rig.disk().hold();
+    rig.send({{.op = Op::register_objects, .zone = "slow", .object = "any"}});
+    rig.service().configure({.zones = {{"slow", layout_of({})}, {"z", with_players(5)}}},
+                            [&](std::optional<std::string> cause) { failure = std::move(cause); });
+    rig.settle();
+    const auto claim = rig.send({{.op = Op::register_objects, .object = "far", .number = 9}});
+    rig.disk().release();
+    rig.settle();
+    CHECK(failure.value_or("") == "");
+    CHECK(Rig::outcome_of<Registered>(claim->reply()).pool == "generic");
+}
+
+TEST_CASE("a zone serves again if the layout that it has checked never comes") {
+    Rig rig{with_players(10)};
+    const ZoneLayout layout = with_players(5);
+    rig.get({.op = Op::configure, .stage = Stage::prepare, .layout = &layout});
+    const auto sent = rig.send({{.op = Op::register_objects, .object = "patient"}});
+    CHECK_FALSE(sent->is_answered);
+    rig.wait(1s);
+    CHECK(sent->is_answered);
+}
+
 TEST_CASE("creating a zone again is harmless, and deleting one in use needs force") {
     Rig rig{with_players(10)};
     CHECK(rig.error({.op = Op::create_zone}) == Error::in_use);

@@ -9,26 +9,27 @@ namespace numberhub::zone::test {
 
 Disk::Disk(const std::string& folder) : journal_(storage::open_sqlite_journal(folder)) {}
 
-void Disk::submit(std::vector<storage::Append> rows, Done done) {
+void Disk::submit(std::vector<storage::Append> added, Done done) {
     if (is_held_) {
-        held_.emplace_back(std::move(rows), std::move(done));
+        held_.emplace_back(std::move(added), std::move(done));
         return;
     }
     if (fate != Fate::lost) {
-        journal_->commit(rows);
+        journal_->commit(added);
         ++commits;
-        for (const auto& row : rows) {
-            snapshots += row.ends_snapshot ? 1 : 0;
+        rows += added.size();
+        for (const auto& row : added) {
+            snapshots += row.ends_snapshot && storage::is_zone(row.zone) ? 1 : 0;
         }
     }
-    done(std::move(rows),
+    done(std::move(added),
          fate == Fate::stored ? std::nullopt : std::optional<std::string>{"the disk is broken"});
 }
 
 void Disk::release() {
     is_held_ = false;
-    for (auto& [rows, done] : std::exchange(held_, {})) {
-        submit(std::move(rows), std::move(done));
+    for (auto& [added, done] : std::exchange(held_, {})) {
+        submit(std::move(added), std::move(done));
     }
 }
 

@@ -26,7 +26,7 @@ public:
 
     explicit Disk(const std::string& folder);
 
-    void submit(std::vector<storage::Append> rows, Done done) override;
+    void submit(std::vector<storage::Append> added, Done done) override;
     /// Commits wait until release().
     void hold() { is_held_ = true; }
     void release();
@@ -34,6 +34,7 @@ public:
 
     Fate fate = Fate::stored;
     std::size_t commits = 0;
+    std::size_t rows = 0;
     std::size_t snapshots = 0;
 
 private:
