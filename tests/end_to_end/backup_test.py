@@ -13,7 +13,7 @@ CONFIG = """
 max = 1000000
 sequences.item = { start = 100 }
 """
-GAP = 2 ** 32
+LEAST_GAP = 2 ** 32
 
 
 class BackupTest(ServerTest):
@@ -52,13 +52,62 @@ class BackupTest(ServerTest):
 
         client = await self.replace_data(file)
         self.assertEqual(await client.holdings(), {"tank": 1})
-        self.assertEqual((await client.ok("zone"))["seq"], seq + GAP)
-        self.assertEqual((await client.ok("next", sequence="item"))["first"], 101 + GAP)
+        gap = (await client.ok("zone"))["seq"] - seq
+        self.assertGreaterEqual(gap, LEAST_GAP)
+        self.assertEqual((await client.ok("next", sequence="item"))["first"], 101 + gap)
         self.assertEqual(await client.error("renew", lease=lease), "lease_expired")
         self.assertEqual(await client.error("register", object="new"), "suspended")
         await client.ok("register", object="later", number=later)
         await client.ok("resume", pool="generic")
         self.assertNotIn((await client.ok("register", object="new"))["number"], [1, later])
+
+    async def test_restoring_one_backup_twice_repeats_no_value_and_no_identity(self):
+        client = await self.serve(CONFIG)
+        file = self.back_up()
+        stores, last = set(), 0
+        for _ in range(3):
+            first = (await client.ok("next", sequence="item", count=1000))["first"]
+            self.assertGreater(first, last)
+            last = first + 999
+            stores.add((await client.ok("hello", zone=None)).get("store"))
+            client = await self.replace_data(file)
+        self.assertEqual(len(stores), 3)
+
+    async def test_a_restore_that_would_use_up_a_sequence_asks_for_its_gap(self):
+        await self.serve(CONFIG + "sequences.char = { max = 4294967295 }\n")
+        file, fresh = self.back_up(), self.folder / "fresh"
+        self.refused("world/char", "restore", file, "--data", fresh)
+        self.refused("world/char", "restore", file, "--data", fresh,
+                     "--sequence-gap", "char=4294967295")
+        self.refused("no sequence chat", "restore", file, "--data", fresh,
+                     "--sequence-gap", "chat=5")
+        self.assertFalse(fresh.exists())
+        client = await self.replace_data(file, "--sequence-gap", "world/char=1000")
+        self.assertEqual((await client.ok("next", sequence="char"))["first"], 1001)
+        self.assertGreater((await client.ok("next", sequence="item"))["first"], LEAST_GAP)
+
+    async def test_a_number_that_was_in_quarantine_at_the_backup_goes_to_its_later_holder(self):
+        client = await self.serve(CONFIG)
+        lease = (await client.ok("lease", owner="a", ttl_ms=600_000))["lease"]
+        await client.ok("register", object="tank", lease=lease)
+        await client.ok("unregister", object="tank", force=True)
+        client = await self.replace_data(self.back_up())
+        lease = (await client.ok("lease", owner="b"))["lease"]
+        await client.ok("register", object="jeep", number=1, lease=lease)
+
+    async def test_what_could_meet_a_process_of_the_old_store_waits_for_its_longest_lease(self):
+        client = await self.serve(CONFIG + "[zones.cave]\n")
+        await client.ok("lease", zone="cave", owner="a", ttl_ms=600_000)
+        client = await self.replace_data(self.back_up())
+        await self.server.restart()
+        client = await self.connect()
+        reclaim = {"object": "tank", "number": 7, "reclaim": True}
+        for refusal in await client.ask("resume"), await client.ask("register", **reclaim):
+            self.assertEqual(refusal["error"], "suspended")
+            self.assertGreater(refusal["retry_after_ms"], 400_000)
+        self.assertTrue(self.server.rest("POST", "/v1/zones/world/resume", force=True)["ok"])
+        await client.ok("register", **reclaim)
+        await client.ok("register", object="drawn")
 
     async def test_a_backup_under_load_and_snapshots_holds_one_moment_of_the_zone(self):
         client = await self.serve(CONFIG + "[server]\nsnapshot_bytes = 1024\n")

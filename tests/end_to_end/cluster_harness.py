@@ -84,6 +84,8 @@ class Player:
         self.zone, self.addresses = zone, itertools.cycle(addresses)
         self.client, self.address = None, next(self.addresses)
         self.held, self.seq = {}, 0
+        # A register that had no answer may have been applied, and its repeat is a change too.
+        self.unanswered_registers = 0
         self.longest_wait = 0
         self.is_done = False
         self.task = asyncio.create_task(self._play())
@@ -104,6 +106,7 @@ class Player:
                 self.longest_wait = max(self.longest_wait, time.monotonic() - start)
                 return reply
             assert not reply or reply["error"] in ("moved", "unavailable"), reply
+            self.unanswered_registers += op == "register" and "address" not in (reply or {})
             self.hang_up()
             self.address = (reply or {}).get("address") or next(self.addresses)
             await asyncio.sleep(0.01)
@@ -127,8 +130,11 @@ class Player:
                 assert reply["number"] not in self.held.values(), "a number was given twice"
                 self.held[f"{self.zone}-{turn}"] = reply["number"]
             # It is the zone's only writer, so a lost or doubled change would show here.
-            assert reply["seq"] == self.seq + 1, (reply, self.seq)
-            self.seq += 1
+            repeats = reply["seq"] - self.seq - 1
+            assert 0 <= repeats <= self.unanswered_registers, (reply, self.seq)
+            assert repeats > 0 or not reply.get("existing"), (reply, self.seq)
+            self.unanswered_registers -= repeats
+            self.seq = reply["seq"]
             await asyncio.sleep(0.01)
 
     async def finish(self):

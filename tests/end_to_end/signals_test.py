@@ -47,6 +47,17 @@ class ReloadTest(ServerTest):
         self.assertEqual(start.returncode, 1, start.stderr)
         self.assertRegex(start.stderr, r"numberhub.toml: .*world.*\b7\b")
 
+    async def test_a_file_whose_new_zones_do_not_all_fit_is_refused_whole(self):
+        limit = "limits.zones = 3\n"
+        client = await self.serve(limit + layout([1, 10]))
+        await client.ok("delete_zone", zone="isle")
+        await client.ok("create_zone", zone="cave")
+        larger = "[zones.world]\npools.ships.ranges = [[1, 20]]\n[zones.a]\n[zones.b]\n"
+        self.assertRegex(await self.server.reload(limit + larger), "refused.*limit of 3 zones")
+        self.assertEqual(await size_of(client, "ships"), 10)
+        zones = (await client.ok("zones", zone=None))["zones"]
+        self.assertEqual([zone["name"] for zone in zones], ["cave", "world"])
+
     async def test_a_change_through_the_api_lasts_until_the_file_changes_that_zone(self):
         client = await self.serve(layout([1, 10]))
         await client.ok("set_pool", pool="rafts", ranges=[[50, 59]])
