@@ -30,7 +30,7 @@ public:
 
     void replay(std::string_view zone,
                 const std::function<void(std::string_view)>& visit) override {
-        if (zone != current_) {
+        if (zone != current_ && storage::is_zone(zone)) {
             current_ = zone;
             progress_.begin(fmt::format("{} zone {} of {}", work_, ++begun_, zones_.size()));
         }

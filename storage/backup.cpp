@@ -70,7 +70,9 @@ public:
         std::vector<std::string> names;
         names.reserve(zones_.size());
         for (const auto& [name, place] : zones_) {
-            names.push_back(name);
+            if (is_zone(name)) {
+                names.push_back(name);
+            }
         }
         return names;
     }
@@ -146,7 +148,9 @@ void write_backup(Journal& journal, const Sink& write) {
             piece.clear();
         }
     };
-    for (const auto& zone : journal.zones()) {
+    auto names = journal.zones();
+    names.push_back(journal_of_restores());
+    for (const auto& zone : names) {
         add(Kind::zone, zone);
         journal.replay(zone, [&](std::string_view row) { add(Kind::row, row); });
     }

@@ -32,10 +32,14 @@ public:
     std::set<std::string> zones;
 };
 
-/// The name of a journal that the server keeps for itself. It is in no list of zones, and no
-/// backup.
+/// The name of a journal that the server keeps for itself. It is in no list of zones.
 [[nodiscard]] inline std::string own_journal(std::string_view purpose) {
     return "." + std::string{purpose};
+}
+
+/// The only one of those that goes into a backup.
+[[nodiscard]] inline std::string journal_of_restores() {
+    return own_journal("restores");
 }
 
 [[nodiscard]] inline bool is_zone(std::string_view journal) {

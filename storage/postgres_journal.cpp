@@ -197,7 +197,7 @@ public:
     void commit(std::span<const Append> rows) override {
         for (const Append& row : rows) {
             if (claimed_.insert(row.zone).second) {
-                journal_.claim(row.zone, true, [](auto /*nodes*/) { return nullptr; });
+                journal_.claim_here(row.zone);
             }
         }
         journal_.commit(rows);

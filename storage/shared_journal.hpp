@@ -68,6 +68,11 @@ public:
     /// earlier write, so a replay then shows all that will ever count.
     virtual Claim claim(const std::string& zone, bool may_create, const HomeAmong& home_among) = 0;
 
+    /// Takes a journal wherever it belongs, unless a live node has it.
+    Claim claim_here(const std::string& name) {
+        return claim(name, true, [](std::span<const Node> /*nodes*/) { return nullptr; });
+    }
+
     [[nodiscard]] virtual Session session() const = 0;
     /// Whether, at this moment, no other node can have taken this session's zones. It is quick.
     [[nodiscard]] virtual bool holds(Session session) const = 0;

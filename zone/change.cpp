@@ -112,32 +112,59 @@ void Change::issue(std::string_view sequence, std::uint64_t first, std::uint64_t
 
 void Change::set_layout(const ZoneLayout& layout) {
     ZoneState& state = zone_.state;
-    if (state.exists()) {
-        state.numbers->set_layout(layout.numbers, state.now);
-    } else {
-        state.seed = zone_.environment.random();
-        numberpool::Restorer empty;
-        empty.set_layout(layout.numbers);
-        if (const auto remains = std::exchange(state.remains, std::nullopt)) {
-            numberpool::CoolingCursor cursor;
-            remains->visit_cooling(cursor, SIZE_MAX, [&](const auto& one) { empty.cool(one); });
-            zone_.has_released = true;
+    std::vector<PoolId> in_doubt;
+    for (std::uint32_t index = 0; const auto& pool : layout.numbers.pools) {
+        if (state.restored_until > state.now &&
+            !(state.exists() && state.numbers->pool_named(pool.name))) {
+            in_doubt.push_back(PoolId{index});
         }
-        state.numbers.emplace(std::move(empty).finish(state.seed, state.seq, state.now));
-        state.numbers->set_downtime(state.downtime);
+        ++index;
     }
+    state.exists() ? state.numbers->set_layout(layout.numbers, state.now) : create(layout);
     state.layout = layout;
     writer_.layout(layout, state.seed);
     revise_all_leases();
     is_empty_ = false;
+    for (const PoolId pool : in_doubt) {
+        set_suspended(pool, true);
+    }
     for (const SequenceLayout& sequence : layout.sequences) {
-        const auto found = state.sequences.find(sequence.name);
-        if (found == state.sequences.end() || found->second < sequence.start) {
-            issue(sequence.name, sequence.start, 0);
-        }
+        start_sequence(sequence);
     }
     zone_.pools.follow(state);
     zone_.draft.restart_snapshot();
+}
+
+void Change::create(const ZoneLayout& layout) {
+    ZoneState& state = zone_.state;
+    state.seed = zone_.environment.random();
+    numberpool::Restorer fresh;
+    fresh.set_layout(layout.numbers);
+    if (const auto remains = std::exchange(state.remains, std::nullopt)) {
+        numberpool::CoolingCursor cursor;
+        remains->visit_cooling(cursor, SIZE_MAX, [&](const auto& one) { fresh.cool(one); });
+        zone_.has_released = true;
+    }
+    state.numbers.emplace(std::move(fresh).finish(state.seed, state.seq, state.now));
+    state.numbers->set_downtime(state.downtime);
+}
+
+void Change::start_sequence(const SequenceLayout& sequence) {
+    const auto found = zone_.state.sequences.find(sequence.name);
+    if (found == zone_.state.sequences.end()) {
+        // It may have been declared after a backup, and have issued values that a restore forgot.
+        const std::uint64_t gap = zone_.environment.restore_gap;
+        issue(sequence.name, sequence.start + (gap < sequence.left_from(sequence.start) ? gap : 0),
+              0);
+    } else if (found->second < sequence.start) {
+        issue(sequence.name, sequence.start, 0);
+    }
+}
+
+void Change::set_restored_until(Instant until) {
+    zone_.state.restored_until = until;
+    zone_.state.count_until(until);
+    writer_.restored(until);
 }
 
 void Change::set_suspended(PoolId pool, bool suspended) {

@@ -36,8 +36,9 @@ public:
     void end_lease(const Lease& lease);
     void issue(std::string_view sequence, std::uint64_t first, std::uint64_t count);
 
-    /// Creates the zone if it does not exist.
+    /// Creates the zone if it does not exist. While a restore is not over, new pools are suspended.
     void set_layout(const ZoneLayout& layout);
+    void set_restored_until(Instant until);
     void set_suspended(PoolId pool, bool suspended);
     void set_file_digest(std::uint64_t digest);
 
@@ -52,6 +53,8 @@ public:
     void finish_by_deleting();
 
 private:
+    void create(const ZoneLayout& layout);
+    void start_sequence(const SequenceLayout& sequence);
     void record_taken(Step step, Number number, std::string_view object);
     /// Says whose numbers follow, and returns their lease, if any.
     const Lease* record_giver(Holder holder);

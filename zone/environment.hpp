@@ -37,6 +37,8 @@ struct Environment : Options {
     /// How many zones exist, on all threads.
     std::atomic<std::size_t>* zone_count = nullptr;
     NodeClock* node_clock = nullptr;
+    /// See PastRestores. It is set before any zone is loaded.
+    std::uint64_t restore_gap = 0;
     /// The server is stopping, so nothing may start to wait.
     bool is_draining = false;
 };

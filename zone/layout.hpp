@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -50,6 +51,13 @@ struct ZoneLayout {
     std::vector<GroupLayout> groups;
     std::vector<SequenceLayout> sequences;
 
+    [[nodiscard]] numberpool::Milliseconds longest_cooldown() const {
+        numberpool::Milliseconds longest{0};
+        for (const auto& pool : numbers.pools) {
+            longest = std::max(longest, pool.cooldown.value_or(numbers.cooldown));
+        }
+        return longest;
+    }
     friend bool operator==(const ZoneLayout&, const ZoneLayout&) = default;
 };
 

@@ -21,7 +21,7 @@ template <typename Value, typename Each>
 void for_fields(Value& one, Each& each) {
     if constexpr (Is<Value, Request>) {
         each(one.op, one.force, one.dry_run, one.stage, one.zone, one.object, one.pool, one.tag,
-             one.owner, one.older_than_ms, one.keep, one.layout);
+             one.owner, one.older_than_ms, one.ttl_ms, one.keep, one.layout);
     } else if constexpr (Is<Value, Refusal>) {
         each(one.error, one.message);
     } else if constexpr (Is<Value, Swept>) {

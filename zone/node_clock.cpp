@@ -31,9 +31,7 @@ void NodeClock::resume() {
     storage::Session session{};
     if (shared_journal_ != nullptr) {
         // This shuts out the writes of an earlier node of this name.
-        session =
-            shared_journal_->claim(journal_of(node_), true, [](auto /*nodes*/) { return nullptr; })
-                .session;
+        session = shared_journal_->claim_here(journal_of(node_)).session;
     }
     const Instant stored = read_stored(node_);
     offset_ = stored - thread_.clock().now();

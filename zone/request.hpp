@@ -105,6 +105,7 @@ struct Request {
     std::optional<std::uint64_t> cursor;
     std::optional<std::uint64_t> limit;
     std::optional<std::uint64_t> count;
+    /// In `configure`, it is PastRestores::longest_ttl.
     std::optional<std::uint64_t> ttl_ms;
     std::optional<std::uint64_t> wait_ms;
     std::optional<std::uint64_t> older_than_ms;

@@ -138,6 +138,10 @@ Outcome configure(Zone& zone, const Request& request) {
     const bool is_birth = !zone.state.exists() && zone.state.seq == 0;
     Change change{zone};
     change.set_file_digest(digest);
+    if (request.ttl_ms && !zone.state.exists()) {
+        change.set_restored_until(zone.state.now + Milliseconds{*request.ttl_ms} +
+                                  layout.longest_cooldown());
+    }
     if (is_new_layout) {
         change.set_layout(layout);
     }

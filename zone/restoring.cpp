@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "numberpool/restorer.hpp"
+#include "zone/past_restores.hpp"
 #include "zone/replay.hpp"
 #include "zone/snapshot.hpp"
 
@@ -30,14 +31,6 @@ std::uint64_t default_gap(Milliseconds age) {
     const auto milliseconds = static_cast<std::uint64_t>(age.count());
     return least_default_gap +
            std::min(milliseconds, max_safe_integer / gap_per_millisecond) * gap_per_millisecond;
-}
-
-Milliseconds longest_cooldown(const numberpool::Layout& layout) {
-    Milliseconds longest{0};
-    for (const auto& pool : layout.pools) {
-        longest = std::max(longest, pool.cooldown.value_or(layout.cooldown));
-    }
-    return longest;
 }
 
 void write_snapshot(const std::string& zone, const ZoneState& state, Milliseconds wall,
@@ -154,6 +147,8 @@ void Restoration::write_to(storage::Journal& target) const {
         }
         write_snapshot(zone, state, wall_, target);
     }
+    const std::uint64_t gaps = PastRestores::read(backup_).gap + std::min(gap_, max_safe_integer);
+    PastRestores{gaps, longest_ttl_}.write(target);
 }
 
 // No quarantine is kept: any owner may have had those numbers since, and must be able to claim
@@ -189,7 +184,7 @@ void Restoration::end_leases_and_suspend(ZoneState& state) const {
         state.numbers->set_suspended(numberpool::PoolId{pool}, true);
     }
     state.leases = {};
-    state.restored_until = trusted_until + longest_cooldown(state.layout.numbers);
+    state.restored_until = trusted_until + state.layout.longest_cooldown();
 }
 
 }  // namespace numberhub::zone

@@ -11,6 +11,7 @@
 #include "zone/directory.hpp"
 #include "zone/node_clock.hpp"
 #include "zone/own_batch.hpp"
+#include "zone/past_restores.hpp"
 
 namespace numberhub::zone {
 namespace {
@@ -77,6 +78,8 @@ struct Service::Insides {
     storage::Journal& journal;
     Options options;
     NodeClock node_clock;
+    actors::Dispatcher& worker;
+    PastRestores restores;
     std::atomic<std::size_t> zone_count = 0;
     std::atomic<std::size_t> troubled_zones = 0;
     std::deque<Directory> directories;
@@ -161,11 +164,34 @@ struct Service::Insides {
         configure(std::move(calls), [this, catalogue, fresh, failure,
                                      task = std::move(done)](const std::vector<Call>& applied) {
             zone_count -= fresh;
-            const auto late = first_failure(applied);
-            task(failure || !late ? failure
-                                  : *late +
-                                        ". That came after every zone had agreed, so other "
-                                        "zones may have changed: apply the file again");
+            if (failure) {
+                task(failure);
+            } else if (const auto late = first_failure(applied)) {
+                task(*late +
+                     ". That came after every zone had agreed, so other zones may have "
+                     "changed: apply the file again");
+            } else {
+                restores.longest_ttl ? end_first_start(task) : task(std::nullopt);
+            }
+        });
+    }
+
+    /// Zones that a file brings from here on were not lost by the restore.
+    void end_first_start(Done done) {
+        restores.longest_ttl.reset();
+        worker.post([this, task = std::move(done)] {
+            std::optional<std::string> failure;
+            try {
+                // If another node has this journal, that one has done the same.
+                if (!cluster || cluster->placement.journal()
+                                        .claim_here(storage::journal_of_restores())
+                                        .session != storage::Session::none) {
+                    restores.write(journal);
+                }
+            } catch (const storage::StorageError& error) {
+                failure = error.what();
+            }
+            directories.front().thread().post([task, failure] { task(failure); });
         });
     }
 
@@ -196,7 +222,7 @@ Milliseconds time_since_1970() {
 }
 
 Service::Service(const ServiceParts& parts, const Options& options)
-    : insides_(new Insides{parts.journal, options, NodeClock{parts}}) {
+    : insides_(new Insides{parts.journal, options, NodeClock{parts}, *parts.workers.front()}) {
     Insides& in = *insides_;
     const actors::ActorRef& user = parts.system.user();
     using actors::Directive;
@@ -238,6 +264,10 @@ void Service::start(Done done) {
     std::vector<std::string> zones;
     try {
         in.node_clock.resume();
+        in.restores = PastRestores::read(in.journal);
+        for (Directory& directory : in.directories) {
+            directory.host().environment.restore_gap = in.restores.gap;
+        }
         if (in.cluster) {
             in.cluster->start();
         } else {
@@ -258,10 +288,15 @@ void Service::configure(Catalogue catalogue, Done done) {
         });
     }
     const auto shared = std::make_shared<const Catalogue>(std::move(catalogue));
+    const auto ttl_ms = in.restores.longest_ttl.transform(
+        [](Milliseconds ttl) { return static_cast<std::uint64_t>(ttl.count()); });
     std::vector<Call> calls;
     for (const auto& [name, layout] : shared->zones) {
-        calls.push_back(
-            {{.op = Op::configure, .stage = Stage::prepare, .zone = name, .layout = &layout}});
+        calls.push_back({{.op = Op::configure,
+                          .stage = Stage::prepare,
+                          .zone = name,
+                          .ttl_ms = ttl_ms,
+                          .layout = &layout}});
     }
     in.configure(std::move(calls), [&in, shared, task = std::move(done)](auto& prepared) {
         in.decide(shared, prepared, task);

@@ -73,6 +73,23 @@ class BackupTest(ServerTest):
             client = await self.replace_data(file)
         self.assertEqual(len(stores), 3)
 
+    async def test_what_was_declared_after_the_backup_is_safeguarded_too(self):
+        client = await self.serve(CONFIG)
+        file = self.back_up()
+        later = CONFIG + "pools.ships.ranges = [[1, 9]]\nsequences.char = {}\n[zones.moon]\n"
+        await self.server.reload(later)
+        last = 0
+        for _ in range(3):
+            value = (await client.ok("next", sequence="char"))["first"]
+            self.assertGreater(value, last)
+            last = value
+            client = await self.replace_data(file)
+            self.assertEqual(await client.error("register", object="a", pool="ships"), "suspended")
+            self.assertEqual(await client.error("register", object="a", zone="moon"), "suspended")
+        await self.server.stop()
+        client = await self.serve(later + "[zones.new]\n")
+        await client.ok("register", object="a", zone="new")
+
     async def test_a_restore_that_would_use_up_a_sequence_asks_for_its_gap(self):
         await self.serve(CONFIG + "sequences.char = { max = 4294967295 }\n")
         file, fresh = self.back_up(), self.folder / "fresh"
