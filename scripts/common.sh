@@ -4,8 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=${BUILD_DIR:-$root/build}
 
+# GCC 16, CMake 4.4 and Node.js 26 are newer than Debian's, and must be on the PATH already.
 server_packages=(
-    g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libspdlog-dev libsqlite3-dev
+    libc6-dev ninja-build pkg-config libcli11-dev libfmt-dev libspdlog-dev libsqlite3-dev
     libpq-dev libssl-dev libtomlplusplus-dev libxxhash-dev prometheus-cpp-dev rapidjson-dev
 )
 if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
@@ -16,7 +17,7 @@ else
 fi
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 test_packages=(
-    "${server_packages[@]}" curl doctest-dev dpkg-dev file libfaketime nodejs openssl postgresql
+    "${server_packages[@]}" curl doctest-dev dpkg-dev file libfaketime openssl postgresql
     python3 python3-websockets python3-jsonschema libjson-validator-perl python3-selenium chromium
     chromium-driver fonts-dejavu-core prometheus
 )

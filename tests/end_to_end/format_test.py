@@ -27,8 +27,8 @@ async def check_all_is_there(test, client):
 class Killed:
     """A store whose server was killed, with what that had last answered in told.json.
 
-    Its numbers are: 1 registered, 2 reserved and 7 bound by "shard"; 3 kept in a takeover of "blue";
-    4 forced from "gone"; 5 under no lease; 6 cooling. The zone "cave" is deleted.
+    Its numbers are: 1 registered, 2 reserved and 7 bound by "shard"; 3 kept in a takeover of
+    "blue"; 4 forced from "gone"; 5 under no lease; 6 cooling. The zone "cave" is deleted.
     """
 
     def told(self, kind):

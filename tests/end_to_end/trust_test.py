@@ -115,6 +115,6 @@ class Time(ServerTest):
         await asyncio.sleep(1)
         before = (await client.ask("register", object="next"))["retry_after_ms"]
         await self.server.restart(signal.SIGTERM)
-        after = self.server.rest("POST", "/v1/zones/world/register", object="next")["retry_after_ms"]
+        after = (await (await self.connect()).ask("register", object="next"))["retry_after_ms"]
         self.assertLessEqual(after, before)
         self.assertGreaterEqual(after, 600_000 - 1000 * (time.monotonic() - start))
