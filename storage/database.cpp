@@ -15,8 +15,8 @@ namespace numberhub::storage {
 
 Database::Database(std::filesystem::path file) : file_(std::move(file)) {
     sqlite3* connection = nullptr;
-    const int status = sqlite3_open_v2(file_.c_str(), &connection,
-                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int status = sqlite3_open_v2(
+        file_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, reads_.vfs_name());
     connection_.reset(connection);
     check(status);
     checkpoint_on_close(false);
@@ -40,7 +40,7 @@ void Database::check_structure() {
     // The last line is the finding; any before it only name the database.
     const auto report = query.bytes(0);
     const auto finding = report.substr(report.rfind('\n') + 1);
-    // A failed read comes as a finding too: "unable to get the page" or "failed to get page".
+    // A lack of memory comes as a finding too: "unable to get the page" or "failed to get page".
     if (finding.find(" to get ") != std::string_view::npos) {
         throw StorageError(fmt::format("cannot read {}: {}", file_.string(), finding));
     }
@@ -51,6 +51,7 @@ void Database::check_structure() {
 
 void Database::rewrite_log(std::size_t least_bytes) {
     const auto require = [this](int status) {
+        check_reads();
         if (status != SQLITE_OK) {
             throw StorageError(fmt::format("cannot rewrite the log of {}: {}", file_.string(),
                                            sqlite3_errstr(status)));
@@ -93,7 +94,15 @@ void Database::Close::operator()(sqlite3* connection) const {
     sqlite3_close(connection);
 }
 
+void Database::check_reads() const {
+    if (reads_.failure() != 0) {
+        throw StorageError(fmt::format("cannot read {} or its log: {}", file_.string(),
+                                       std::generic_category().message(reads_.failure())));
+    }
+}
+
 void Database::check(int status) const {
+    check_reads();
     if (status == SQLITE_OK) {
         return;
     }
@@ -128,6 +137,7 @@ void Statement::bind(int parameter, std::string_view bytes) {
 
 bool Statement::step() {
     if (sqlite3_step(statement_.get()) == SQLITE_ROW) {
+        database_.check_reads();
         return true;
     }
     // Resetting reports the step's failure, if there was one.
@@ -145,6 +155,10 @@ std::int64_t Statement::integer(int column) const {
 
 std::string_view Statement::bytes(int column) const {
     const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+    // An empty value is null too. Taken for one, this would fail its row's checksum.
+    if (data == nullptr && sqlite3_errcode(database_.connection_.get()) == SQLITE_NOMEM) {
+        database_.check(SQLITE_NOMEM);
+    }
     return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 

@@ -5,13 +5,16 @@
 #include <memory>
 #include <string_view>
 
+#include "storage/read_monitor.hpp"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace numberhub::storage {
 
 /// One SQLite connection, for one thread at a time. Failures are thrown as StorageError or
-/// DamageError. Closing it writes nothing, so it is safe after either.
+/// DamageError. Closing it writes nothing, so it is safe after either. Once a read has failed, all
+/// use of it is a StorageError, because what SQLite says from then on proves nothing of the files.
 class Database {
 public:
     explicit Database(std::filesystem::path file);
@@ -44,8 +47,10 @@ private:
     };
 
     void check(int status) const;
+    void check_reads() const;
 
     std::filesystem::path file_;
+    ReadMonitor reads_;
     std::unique_ptr<sqlite3, Close> connection_;
     std::size_t logged_pages_ = 0;
 };
