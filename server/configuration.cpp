@@ -76,13 +76,32 @@ void read_listen(http::Options& options, const SettingReader& field) {
     options.port = *port;
 }
 
-void check_listen(const http::Options& options, const SettingReader& field) {
-    if (options.credentials.tokens.empty() && !is_loopback(options.host)) {
+void check_listen(const Configuration& configuration, const SettingReader& field) {
+    const http::Options& options = configuration.http;
+    if (is_loopback(options.host)) {
+        return;
+    }
+    if (options.credentials.tokens.empty()) {
         field.fail(
             fmt::format("{} is not a loopback address, and there are no [[tokens]] to keep "
                         "strangers out; add one, or use 127.0.0.1, [::1] or localhost",
                         in_quotes(options.host)));
     }
+    if (!options.credentials.certificate && !configuration.allows_plaintext) {
+        field.fail(fmt::format(
+            "{} is not a loopback address, and without TLS anyone on the way can read the tokens; "
+            "give tls_cert and tls_key in [server], or plaintext = true if the network is private "
+            "or a proxy ends TLS",
+            in_quotes(options.host)));
+    }
+}
+
+bool read_flag(const SettingReader& field) {
+    const bool* const flag = std::get_if<bool>(&field.setting().value);
+    if (flag == nullptr) {
+        field.fail("must be true or false");
+    }
+    return *flag;
 }
 
 std::string read_origin(const SettingReader& item) {
@@ -103,8 +122,10 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
     if (field.key() == "listen") {
         read_listen(configuration.http, field);
         if (!arguments.is_caller) {
-            check_listen(configuration.http, field);
+            check_listen(configuration, field);
         }
+    } else if (field.key() == "plaintext") {
+        configuration.allows_plaintext = read_flag(field);
     } else if (field.key() == "data") {
         if (field.text().empty() || field.text().find('\0') != std::string::npos) {
             field.fail("must name a folder");
@@ -136,16 +157,22 @@ void read_server_field(Configuration& configuration, const SettingReader& field,
 void read_server(Configuration& configuration, const SettingReader& table,
                  const Arguments& arguments) {
     const auto folder = std::filesystem::path(*arguments.config).parent_path();
+    std::optional<SettingReader> listen;
     for (const auto& field : table.entries(
              {"listen", "data", "threads", "log_level", "log_format", "snapshot_bytes", "spin_us",
               "shutdown_delay_ms", "shutdown_timeout_ms", "allowed_origins", "postgres", "node",
-              "advertise", "node_timeout_ms", "tls_cert", "tls_key"})) {
-        // An address that is not used need not be loopback.
-        if (!field.key().starts_with("tls_") && (field.key() != "listen" || !arguments.listen)) {
+              "advertise", "node_timeout_ms", "tls_cert", "tls_key", "plaintext"})) {
+        if (field.key() == "listen") {
+            listen = field;
+        } else if (!field.key().starts_with("tls_")) {
             read_server_field(configuration, field, arguments, folder);
         }
     }
     configuration.http.credentials.certificate = read_certificate(table, folder);
+    // Last, because the rest decides where it may listen. An address that is not used may be any.
+    if (listen && !arguments.listen) {
+        read_server_field(configuration, *listen, arguments, folder);
+    }
 }
 
 std::vector<SettingReader> named_tables(const SettingReader& table) {
@@ -273,6 +300,7 @@ std::map<std::string, std::string> settings_as_text(const Configuration& configu
         {"server.advertise", configuration.cluster.address},
         {"server.node_timeout_ms", fmt::to_string(configuration.cluster.node_timeout)},
         {"server.tls_cert", http.credentials.certificate ? "given" : "absent"},
+        {"server.plaintext", fmt::to_string(configuration.allows_plaintext)},
         {"server.threads", fmt::to_string(configuration.threads)},
         {"server.log_level", configuration.log_level},
         {"server.log_format", configuration.log_format},

@@ -33,6 +33,8 @@ struct Arguments {
 struct Configuration {
     zone::Catalogue catalogue;
     http::Options http;
+    /// It may listen beyond loopback without a certificate.
+    bool allows_plaintext = false;
     zone::Options zones;
     std::filesystem::path data = "numberhub-data";
     /// With a URL, the server is a node of a cluster, and `data` is not used.

@@ -32,7 +32,7 @@ CLI::App* add_serve(CLI::App& app, Arguments& arguments) {
     add("--config", arguments.config, "FILE", "NUMBERHUB_CONFIG",
         "TOML file of zones and settings (default: none, and one zone, world)");
     add("--listen", arguments.listen, "HOST:PORT", "NUMBERHUB_LISTEN",
-        "Beyond loopback it needs tokens; port 0 takes a free one (default: 127.0.0.1:7400)");
+        "Beyond loopback it needs tokens and TLS; port 0 takes any (default: 127.0.0.1:7400)");
     add("--data", arguments.data, "DIR", "NUMBERHUB_DATA",
         "Folder of the journal; on loopback, made if missing (default: ./numberhub-data)");
     add("--threads", arguments.threads, "N", "NUMBERHUB_THREADS",

@@ -144,9 +144,6 @@ int start_and_serve(const Arguments& arguments) {
     if (!arguments.config) {
         server.ensure_zone("world");
     }
-    if (!configuration.http.credentials.certificate && !is_loopback(configuration.http.host)) {
-        spdlog::warn("without tls_cert and tls_key, anyone on the network's path can read tokens");
-    }
     spdlog::info("listening on {}", server.open());
 
     Order order = orders->take();

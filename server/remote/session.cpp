@@ -21,7 +21,8 @@ constexpr std::chrono::milliseconds poll_interval{20};
 
 /// Takes from the server's own file what the command line does not say.
 void read_configuration(client::ConnectionOptions& options, const Target& target) {
-    const http::Options server = load_configuration({.config = target.config}).http;
+    const http::Options server =
+        load_configuration({.config = target.config, .is_caller = true}).http;
     options.addresses = {host_and_port(server.host, server.port)};
     const auto& tokens = server.credentials.tokens;
     const auto strongest = std::ranges::max_element(tokens, {}, [](const http::Token& token) {

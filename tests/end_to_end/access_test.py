@@ -222,14 +222,13 @@ class Reloading(Guarded):
 class Listening(ServerTest):
     async def test_beyond_loopback_the_last_token_cannot_be_removed(self):
         # The server does not know this for loopback, yet it is, so the test opens no port outward.
-        outside = '[server]\nlisten = "127.1:0"\n'
+        outside = '[server]\nlisten = "127.1:0"\nplaintext = true\n'
         arguments = ["serve", "--config", self.server.config, "--data", self.server.data]
         self.server.config.write_text(outside)
         self.assertIn("no [[tokens]]", run(*arguments).stderr)
         self.server.config.write_text(outside + TOKENS[ADMIN])
         self.server.launch(arguments)
         self.server.port = int((await self.server.logs(r"listening on 127\.1:(\d+)\n"))[1])
-        self.assertIn("without tls_cert", self.server.log())
         for text in outside, "":
             self.assertRegex(await self.server.reload(text), "refused.*not a loopback address")
         self.assertEqual(self.server.fetch("GET", "/v1/zones")[0], 401)

@@ -138,6 +138,48 @@ class Tls(ServerTest):
         self.assertIn("not the one in tls_cert", back_up("--config", self.server.config).stderr)
 
 
+class BeyondLoopback(ServerTest):
+    # The server does not know this for loopback, yet it is, so the tests open no port outward.
+    SECURE = CONFIG.replace("[server]", '[server]\nlisten = "127.1:0"')
+    PLAIN = SECURE.replace("tls_", "# ")
+    WAIVED = PLAIN.replace("[server]", "[server]\nplaintext = true")
+    REMEDIES = r"numberhub.toml:3: server.listen: .*tls_cert and tls_key.*plaintext = true"
+
+    def launch(self, config):
+        self.server.config.write_text(config)
+        self.server.launch(["serve", "--config", self.server.config, "--data", self.server.data])
+
+    async def start(self, config):
+        self.launch(config)
+        self.server.port = int((await self.server.logs(r"listening on 127\.1:(\d+)\n"))[1])
+
+    async def test_plain_text_is_refused_by_serve_and_check(self):
+        self.launch(self.PLAIN)
+        self.assertRegex((await self.server.logs("(cannot serve|listening on).*\n"))[0],
+                         self.REMEDIES)
+        self.assertEqual(await self.server.exit_status(), 1)
+        checked = run("check", self.server.config)
+        self.assertEqual(checked.returncode, 1)
+        self.assertRegex(checked.stderr, self.REMEDIES)
+
+    async def test_plain_text_is_served_if_the_file_says_so_and_callers_need_not(self):
+        await self.start(self.WAIVED)
+        self.assertEqual(self.server.fetch("GET", "/v1/zones", None, BEARER)[0], 200)
+        self.server.config.write_text(self.PLAIN.replace(":0", f":{self.server.port}"))
+        for command in ["status"], ["backup", self.folder / "backup"]:
+            called = run(*command, "--config", self.server.config)
+            self.assertEqual(called.returncode, 0, called.stderr)
+
+    async def test_no_reload_ends_tls(self):
+        self.server.tls = certify(self.folder)
+        await self.start(self.SECURE)
+        self.assertRegex(await self.server.reload(self.PLAIN), "refused.*" + self.REMEDIES)
+        # These would be right for the next start.
+        for config in self.WAIVED, self.PLAIN.replace("127.1", "127.0.0.1"):
+            self.assertIn("reloaded", await self.server.reload(config))
+            self.assertTrue(self.server.is_ready())
+
+
 class SecureCluster(ClusterTest):
     async def test_a_token_sees_only_its_zones_on_any_node_and_is_sent_on_by_https(self):
         trust = certify(self.folder)

@@ -129,11 +129,24 @@ TEST_CASE("what would let strangers in is refused") {
         CHECK(error_for({.listen = listen}) == Contains("is not a loopback address"));
     }
     CHECK(error_in("[server]\nlisten = '0.0.0.0:1'") == Contains("c.toml:2: server.listen"));
-    CHECK(
-        load("[server]\nlisten = '0.0.0.0:1'\n[[tokens]]\nsecret = '0123456789abcdef'").http.host ==
-        "0.0.0.0");
     CHECK(error_in("[server]\ntls_key = 'x'") == Contains("needs both tls_cert and tls_key"));
     CHECK(error_in("[server]\ntls_key = 'x'\ntls_cert = 'y'") == Contains("No such file"));
+}
+
+TEST_CASE("plain text beyond loopback must be asked for, and still needs tokens") {
+    const std::string token = "[[tokens]]\nsecret = '0123456789abcdef'\n";
+    const std::string outside = token + "[server]\nlisten = '0.0.0.0:1'\n";
+    for (const std::string& text : {outside, outside + "plaintext = false"}) {
+        CHECK(error_in(text) == Contains("c.toml:4: server.listen"));
+        CHECK(error_in(text) == Contains("tls_cert and tls_key"));
+        CHECK(error_in(text) == Contains("plaintext = true"));
+    }
+    CHECK_THROWS_WITH((void)load(token, {.listen = "[::]:1"}), Contains("plaintext = true"));
+    CHECK(load(outside + "plaintext = true").http.host == "0.0.0.0");
+    CHECK(load(token + "[server]\nplaintext = true", {.listen = "[::]:1"}).http.host == "::");
+    CHECK(load(outside, {.is_caller = true}).http.host == "0.0.0.0");
+    CHECK(error_in(outside + "plaintext = 'true'") == Contains("must be true or false"));
+    CHECK(error_in("[server]\nlisten = '0.0.0.0:1'\nplaintext = true") == Contains("[[tokens]]"));
 }
 
 TEST_CASE("a command that only calls a server may name any address") {
