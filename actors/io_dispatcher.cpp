@@ -109,7 +109,8 @@ public:
     }
 
 private:
-    void serve() {
+    /// If this threw, `is_served_` would stay set and no task would ever run again.
+    void serve() noexcept {
         asio::post(io_, [this] { run(); });
     }
 
@@ -225,9 +226,8 @@ detail::OwnedContext::OwnedContext() : context(std::make_unique<asio::io_context
 detail::OwnedContext::~OwnedContext() = default;
 
 ThreadDispatcher::ThreadDispatcher(std::size_t throughput)
-    : IoDispatcher(*context, throughput), thread_([&io = *context, &spin = spin_] {
-          Loop{io, spin}.run();
-      }) {}
+    : IoDispatcher(*context, throughput),
+      thread_([&io = *context, &spin = spin_] { Loop{io, spin}.run(); }) {}
 
 ThreadDispatcher::~ThreadDispatcher() {
     stop();

@@ -57,7 +57,8 @@ void RunQueue::let_go(Runnable& actor) {
 
 void RunQueue::post() {
     is_served_ = true;
-    dispatcher_.post([this] { run(); });
+    // If this threw, the queue would count as served and its actors would never run again.
+    [this]() noexcept { dispatcher_.post([this] { run(); }); }();
 }
 
 void RunQueue::run() noexcept {
