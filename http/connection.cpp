@@ -1,6 +1,5 @@
 #include "http/connection.hpp"
 
-#include <algorithm>
 #include <utility>
 #include <variant>
 
@@ -8,7 +7,6 @@ namespace numberhub::http {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using namespace std::chrono_literals;
 
 // Past any of these, a connection is not read.
 constexpr std::size_t most_exchanges = 64;
@@ -17,8 +15,6 @@ constexpr std::size_t most_request_bytes = 8 * Exchange::full_bytes;
 constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
 
 constexpr std::size_t most_read_bytes = std::size_t{64} << 10U;
-
-constexpr auto farewell_when_draining = 2s;
 
 }  // namespace
 
@@ -36,10 +32,19 @@ Connection::Connection(Station& its_station, std::unique_ptr<Socket> socket)
 void Connection::start(std::unique_ptr<Protocol> protocol, Station::Seat seat) {
     protocol_ = std::move(protocol);
     seat_ = seat;
-    advance();
+    guard([this] {
+        if (is_open() && is_stranger_) {
+            act_for(nullptr);
+        }
+        proceed();
+    });
 }
 
 void Connection::advance() {
+    guard([this] { proceed(); });
+}
+
+void Connection::proceed() {
     write_replies();
     flush();
     take_requests();
@@ -83,7 +88,7 @@ void Connection::take_requests() {
         weight_ += exchange->load();
         bytes_ += exchange->bytes;
         exchanges_.push_back(exchange);
-        station.commons.gateway.submit(std::move(exchange));
+        submit(std::move(exchange));
     }
     if (progress == Protocol::Progress::starved) {
         read();
@@ -91,6 +96,12 @@ void Connection::take_requests() {
         // The coming flush may make room, and nothing else would wake the connection.
         advance_soon();
     }
+}
+
+// An exception here ends the process. It would leave the zones' shared state half changed, and
+// closing one connection does not mend that.
+void Connection::submit(std::shared_ptr<Exchange> exchange) noexcept {
+    station.commons.gateway.submit(std::move(exchange));
 }
 
 void Connection::read() {
@@ -105,12 +116,14 @@ void Connection::on_read(bool has_bytes) {
     is_reading_ = false;
     was_busy_ = true;
     silence_ = {};
-    if (!has_bytes) {
-        has_input_ended_ = true;
-        end_waits_and_watches();
-        finish();
-    }
-    advance();
+    guard([&] {
+        if (!has_bytes) {
+            has_input_ended_ = true;
+            end_waits_and_watches();
+            finish();
+        }
+        proceed();
+    });
 }
 
 void Connection::write_replies() {
@@ -151,34 +164,44 @@ bool Connection::write_replies_of(Exchange& exchange) {
 }
 
 void Connection::on_late_reply(std::string id, zone::Reply reply) {
-    Waits::Wait* const wait = waits.find(id);
-    if (wait == nullptr) {
-        return;
-    }
-    if (wait->is_passed) {
-        station.tally.count(wait->operation, reply.outcome,
-                            Durations::Sample(Clock::now() - wait->read_at));
-        protocol_->write(wait->envelope(), reply);
-        waits.remove(*wait);
-    } else {
-        wait->reply = std::move(reply);
-    }
-    advance_soon();
+    guard([&] {
+        Waits::Wait* const wait = waits.find(id);
+        if (wait == nullptr) {
+            return;
+        }
+        if (wait->is_passed) {
+            station.tally.count(wait->operation, reply.outcome,
+                                Durations::Sample(Clock::now() - wait->read_at));
+            protocol_->write(wait->envelope(), reply);
+            waits.remove(*wait);
+        } else {
+            wait->reply = std::move(reply);
+        }
+        advance_soon();
+    });
 }
 
 void Connection::on_event(const zone::Event& event) {
-    protocol_->write_event(event);
-    advance_soon();
+    guard([&] {
+        protocol_->write_event(event);
+        advance_soon();
+    });
 }
 
 bool Connection::on_events(std::string_view zone, const zone::SharedRow& row) {
-    advance_soon();
-    return protocol_->write_events(zone, row);
+    bool is_taken = true;
+    guard([&] {
+        advance_soon();
+        is_taken = protocol_->write_events(zone, row);
+    });
+    return is_taken;
 }
 
 void Connection::on_watch_lost(std::string_view zone) {
-    protocol_->on_watch_lost(zone);
-    advance_soon();
+    guard([&] {
+        protocol_->on_watch_lost(zone);
+        advance_soon();
+    });
 }
 
 void Connection::flush() {
@@ -206,21 +229,6 @@ void Connection::on_writable() {
     advance();
 }
 
-void Connection::join(std::string session, const std::shared_ptr<Exchange>& exchange) {
-    session_ = std::move(session);
-    Commons& commons = station.commons;
-    const auto earlier =
-        std::static_pointer_cast<Connection>(commons.sessions.take(session_, shared_from_this()));
-    if (!earlier) {
-        return;
-    }
-    ++exchange->awaited;
-    commons.post(earlier->thread(), [&commons, earlier, exchange, home = thread()] {
-        earlier->dismiss("a later connection has taken over the session");
-        commons.post(home, [exchange] { exchange->on_answered(); });
-    });
-}
-
 void Connection::act_for(std::shared_ptr<const Grant> grant) {
     grant_ = std::move(grant);
     is_stranger_ = !grant_;
@@ -240,134 +248,11 @@ void Connection::leave_strangers() {
 
 void Connection::renew_grant() {
     if (grant_) {
-        act_for(station.keyring.renew(*grant_));
+        guard([this] { act_for(station.keyring.renew(*grant_)); });
         if (!grant_) {
             dismiss("the token has been removed or reduced");
         }
     }
-}
-
-void Connection::dismiss(std::string_view reason) {
-    supersede();
-    if (is_websocket()) {
-        protocol_->on_dismissed(reason);
-    } else if (state_ < State::closed) {
-        close();
-    }
-    advance();
-}
-
-void Connection::make_room() {
-    turn_out_stranger("the server is full, and no token has come");
-    advance();
-}
-
-void Connection::turn_out_stranger(std::string_view reason) {
-    if (is_open()) {
-        protocol_->on_dismissed(reason);
-        flush();
-    }
-    close();
-}
-
-void Connection::finish() {
-    state_ = std::max(state_, State::finishing);
-}
-
-void Connection::time_out() {
-    ++station.connections_timed_out;
-    end_waits_and_watches();
-    finish();
-}
-
-void Connection::end_waits_and_watches() {
-    if (!std::exchange(is_disconnected_, true)) {
-        station.commons.gateway.disconnect(shared_from_this());
-    }
-}
-
-void Connection::drain() {
-    // A client keeps an idle HTTP connection without watching it, and would never close its end.
-    if (is_open() && !is_websocket() && !owes_replies() && output.empty()) {
-        close();
-    }
-    finish();
-    advance();
-}
-
-void Connection::wind_down() {
-    if (state_ == State::finishing && !owes_replies()) {
-        end_waits_and_watches();
-        protocol_->say_goodbye();
-        state_ = State::leaving;
-        flush();
-    }
-    if (state_ == State::leaving && output.empty()) {
-        socket_->end_output();
-        state_ = State::lingering;
-    }
-    if (state_ == State::lingering && has_input_ended_) {
-        close();
-    }
-    if (state_ < State::closed) {
-        // A client may be stuck in a write, and read only after it.
-        input.clear();
-        read();
-    } else if (state_ == State::closed && exchanges_.empty()) {
-        state_ = State::retired;
-        if (!session_.empty()) {
-            station.commons.sessions.leave(session_, *this);
-        }
-        station.retire(seat_);
-    }
-}
-
-void Connection::close() {
-    state_ = State::closed;
-    leave_strangers();
-    socket_->close();
-    output = {};
-    end_waits_and_watches();
-}
-
-void Connection::tick(std::chrono::milliseconds period) {
-    if (state_ >= State::closed) {
-        return;
-    }
-    if (!std::exchange(was_busy_, false)) {
-        input.trim();
-        output.trim();
-        protocol_->trim();
-    }
-    // Each count is tested before it grows, because its first tick was only part of a period.
-    const auto has_passed = [period](auto& time, std::chrono::milliseconds limit) {
-        return std::exchange(time, time + period) >= limit;
-    };
-    const Limits& limits = station.commons.options.limits;
-    if (is_stranger_ &&
-        has_passed(stay_, std::min(limits.request_timeout, longest_stranger_stay))) {
-        station.connections_timed_out += is_open() ? 1 : 0;
-        turn_out_stranger("no token came in time");
-    } else if (is_write_blocked_ && has_passed(blockage_, limits.idle_timeout)) {
-        time_out();
-        close();
-    } else if (state_ == State::lingering || (state_ == State::leaving && station.is_draining())) {
-        if (has_passed(farewell_,
-                       station.is_draining() ? farewell_when_draining : limits.request_timeout)) {
-            close();
-        }
-    } else if (is_open() && is_reading_ && exchanges_.empty()) {
-        protocol_->on_waiting(std::exchange(silence_, silence_ + period), period);
-    }
-    if (!is_open() || !output.empty()) {
-        advance();
-    }
-}
-
-void Connection::abandon() {
-    exchanges_.clear();
-    protocol_.reset();
-    socket_.reset();
 }
 
 }  // namespace numberhub::http

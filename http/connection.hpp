@@ -20,6 +20,9 @@ namespace numberhub::http {
 /// Carries a client's requests to the zones and their replies back, in order. What one read brings
 /// travels as one exchange, and what is ready leaves in one write. While too much is unanswered or
 /// unwritten, it does not read.
+///
+/// Whatever calls it from outside, be it the station, the socket or a zone, runs through guard().
+/// So an exception in its work ends this connection, and reaches nothing else on the thread.
 class Connection final : public zone::Caller,
                          public Socket::Owner,
                          public std::enable_shared_from_this<Connection> {
@@ -83,12 +86,31 @@ private:
 
     void on_read(bool has_bytes) override;
     void on_writable() override;
+    void on_exception() noexcept override;
     void on_late_reply(std::string id, zone::Reply reply) override;
     void on_event(const zone::Event& event) override;
     bool on_events(std::string_view zone, const zone::SharedRow& row) override;
     void on_watch_lost(std::string_view zone) override;
 
+    /// Does the work, unless earlier work has thrown.
+    template <typename Work>
+    void guard(const Work& work) noexcept {
+        try {
+            if (!has_thrown_) {
+                work();
+            }
+        } catch (...) {
+            on_exception();
+        }
+    }
+    /// Ends a connection whose work has thrown. If that fails too, the next tick tries again.
+    void clean_up() noexcept;
+
+    /// advance(), for work that is inside guard() already.
+    void proceed();
     void advance_soon();
+    void submit(std::shared_ptr<Exchange> exchange) noexcept;
+    void check_timeouts(std::chrono::milliseconds period);
     [[nodiscard]] bool has_room() const;
     void take_requests();
     void read();
@@ -97,6 +119,7 @@ private:
     bool write_replies_of(Exchange& exchange);
     void wind_down();
     void close();
+    void retire();
     void turn_out_stranger(std::string_view reason);
     void leave_strangers();
 
@@ -121,6 +144,7 @@ private:
     bool is_advance_posted_ = false;
     bool has_input_ended_ = false;
     bool is_disconnected_ = false;
+    bool has_thrown_ = false;
 
     /// Whether it has read or written since the last tick.
     bool was_busy_ = false;

@@ -7,13 +7,26 @@
 
 namespace numberhub::http {
 
+std::unique_ptr<Download> Download::start(Connection& connection, const RequestHead& head) {
+    std::atomic<bool>& is_backing_up = connection.station.commons.is_backing_up;
+    if (is_backing_up.exchange(true)) {
+        return nullptr;
+    }
+    try {
+        return std::unique_ptr<Download>(new Download(connection, head));
+    } catch (...) {
+        is_backing_up = false;
+        throw;
+    }
+}
+
 Download::Download(Connection& connection, const RequestHead& head)
-    : connection_(connection),
-      weak_connection_(connection.weak_from_this()),
-      producer_(&Download::produce, this, head.method == "HEAD", !head.is_http_1_0) {
+    : connection_(connection), weak_connection_(connection.weak_from_this()) {
     connection.output.append(
         "HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nConnection: close\r\n");
     connection.output.append(head.is_http_1_0 ? "\r\n" : "Transfer-Encoding: chunked\r\n\r\n");
+    // Last, because nothing may throw while the thread has no destructor to join it.
+    producer_ = std::thread(&Download::produce, this, head.method == "HEAD", !head.is_http_1_0);
 }
 
 Download::~Download() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -16,8 +17,9 @@ namespace numberhub::http {
 /// faster than the client takes it. A failure ends the response before its last chunk.
 class Download final : public Protocol {
 public:
-    /// The caller must have set Commons::is_backing_up, which this clears.
-    Download(Connection& connection, const RequestHead& head);
+    /// Returns null if another backup is under way.
+    [[nodiscard]] static std::unique_ptr<Download> start(Connection& connection,
+                                                         const RequestHead& head);
     ~Download() override;
 
     [[nodiscard]] bool is_websocket() const override { return false; }
@@ -28,6 +30,8 @@ public:
     void trim() override {}
 
 private:
+    Download(Connection& connection, const RequestHead& head);
+
     void produce(bool omits_body, bool is_chunked);
     /// Waits until the bytes before these are taken. Returns false if the connection has ended.
     bool hand_over(std::string bytes, bool is_last);

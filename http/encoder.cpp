@@ -56,13 +56,15 @@ void write_value(Buffer& out, Integer value) {
     }
 }
 
-/// Writes one JSON object, from its construction to its end. The keys need no escapes.
+/// Writes one JSON object, from its construction to close(). The keys need no escapes.
 class Object {
 public:
     explicit Object(Buffer& out) : out_(out) { out_.append("{"); }
-    ~Object() { out_.append("}"); }
     Object(const Object&) = delete;
     Object& operator=(const Object&) = delete;
+
+    /// A destructor could not do this, because it may run out of memory.
+    void close() { out_.append("}"); }
 
     /// Writes the key, and leaves its value to the caller. Inlined, it copies constants.
     [[gnu::always_inline]] Buffer& key(std::string_view name) {
@@ -120,6 +122,7 @@ public:
         add_list(name, list, [&](Buffer& out, const auto& member) {
             Object object(out);
             fill(object, member);
+            object.close();
         });
     }
 
@@ -130,7 +133,9 @@ public:
         for (const auto& member : list) {
             Object object(members.key(member.name));
             fill(object, member);
+            object.close();
         }
+        members.close();
     }
 
 private:
@@ -284,11 +289,10 @@ void add_id(Object& json, const Id& id) {
 template <typename Fill>
 std::string page_of(const Fill& fill_page) {
     Buffer out;
-    {
-        Object json(out);
-        json.add("ok", true);
-        fill_page(json);
-    }
+    Object json(out);
+    json.add("ok", true);
+    fill_page(json);
+    json.close();
     out.append("\n");
     return std::string(out.view());
 }
@@ -301,6 +305,7 @@ void write_reply(Buffer& out, const Id& id, const zone::Reply& reply) {
     json.add("ok", !std::holds_alternative<zone::Refusal>(reply.outcome));
     json.add("seq", reply.seq);
     std::visit([&](const auto& outcome) { fill(json, outcome); }, reply.outcome);
+    json.close();
 }
 
 void write_greeting(Buffer& out, const Id& id, std::string_view version, std::string_view store) {
@@ -309,6 +314,7 @@ void write_greeting(Buffer& out, const Id& id, std::string_view version, std::st
     json.add("ok", true);
     json.add("version", version);
     json.add_if_any("store", store);
+    json.close();
 }
 
 void write_event(Buffer& out, const zone::Event& event) {
@@ -336,6 +342,7 @@ void write_event(Buffer& out, const zone::Event& event) {
         json.add("first", event.first);
         json.add("count", event.count);
     }
+    json.close();
 }
 
 void write_watch_lost(Buffer& out, std::string_view zone) {
@@ -346,6 +353,7 @@ void write_watch_lost(Buffer& out, std::string_view zone) {
     fill(json, zone::Refusal{zone::Error::overloaded,
                              "this watcher fell too far behind, or its zone has moved: connect "
                              "again, and watch after the last seq that you saw"});
+    json.close();
 }
 
 std::string actors_page(const actors::System& system, const zone::Scope& scope) {

@@ -36,6 +36,19 @@ std::unique_ptr<Socket> wrap(TcpSocket::Native socket, const Certificate& certif
     return std::make_unique<TcpSocket>(std::move(socket));
 }
 
+void log_dropped_client(const std::exception& failure) {
+    spdlog::error("closed a new connection that could not be set up: {}", failure.what());
+}
+
+void adopt(Station& station, TcpSocket::Native client, bool is_past_limit) {
+    try {
+        station.adopt(wrap(std::move(client), station.certificate), is_past_limit);
+    } catch (const std::exception& failure) {
+        --station.commons.connections;
+        log_dropped_client(failure);
+    }
+}
+
 }  // namespace
 
 /// Accepts on the first thread.
@@ -148,7 +161,11 @@ private:
                                      return pause(error);
                                  }
                                  is_failing_ = false;
-                                 hand_over(std::move(socket), stations_[next_station_]);
+                                 try {
+                                     hand_over(std::move(socket), stations_[next_station_]);
+                                 } catch (const std::exception& failure) {
+                                     log_dropped_client(failure);
+                                 }
                                  accept();
                              });
     }
@@ -172,20 +189,21 @@ private:
             ++stations_.front().connections_refused;
             return;
         }
-        ErrorCode error;
         TcpSocket::Native moved{station.context};
         const int descriptor = socket.release();
-        moved.assign(socket_.local_endpoint().protocol(), descriptor, error);
-        if (error) {
+        try {
+            moved.assign(socket_.local_endpoint().protocol(), descriptor);
+        } catch (...) {
             ::close(descriptor);
-            return;
+            throw;
         }
-        ++commons_.connections;
         next_station_ = (next_station_ + 1) % stations_.size();
         asio::post(station.context,
                    [&station, is_past_limit = open >= limit, client = std::move(moved)]() mutable {
-                       station.adopt(wrap(std::move(client), station.certificate), is_past_limit);
+                       adopt(station, std::move(client), is_past_limit);
                    });
+        // Only this thread reads the count, so it does no harm if the station subtracts first.
+        ++commons_.connections;
     }
 
     void tick(Station& station) {

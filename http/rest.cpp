@@ -1,6 +1,7 @@
 #include "http/rest.hpp"
 
 #include <boost/beast/http/status.hpp>
+#include <new>
 #include <utility>
 #include <variant>
 
@@ -52,6 +53,17 @@ std::optional<Refusal> check_page(Page page, const Grant* grant, const RequestHe
             break;
     }
     return check_role(grant, Role::admin, "this page");
+}
+
+/// For a page that is written on another thread, where an exception would end the process.
+template <typename Write>
+std::string page_or_refusal(Exchange& exchange, const Write& write) {
+    try {
+        return write();
+    } catch (const std::bad_alloc&) {
+        exchange.calls.back().reply = {Refusal{Error::overloaded, "out of memory"}};
+        return {};
+    }
 }
 
 }  // namespace
@@ -152,8 +164,8 @@ std::optional<Protocol::Progress> Rest::take_request(const std::shared_ptr<Excha
         if (!exchange->calls.empty() || connection_.owes_replies()) {
             return Progress::paused;
         }
-        if (!connection_.station.commons.is_backing_up.exchange(true)) {
-            connection_.switch_to(std::make_unique<Download>(connection_, head));
+        if (auto download = Download::start(connection_, head)) {
+            connection_.switch_to(std::move(download));
             return Progress::full;
         }
     }
@@ -256,11 +268,15 @@ void Rest::add_page(Page page, const std::shared_ptr<Exchange>& exchange) {
                 exchange->calls.back().reply = {
                     Refusal{Error::unavailable, "the database does not answer"}};
             }
-            fill(status ? cluster_page(*status, scope) : "");
+            fill(status ? page_or_refusal(*exchange, [&] { return cluster_page(*status, scope); })
+                        : "");
         });
     }
-    probes.workers.post([fill, page, scope, &system = probes.system] {
-        fill(page == Page::actors ? actors_page(system, scope) : dead_letters_page(system, scope));
+    probes.workers.post([fill, exchange, page, scope, &system = probes.system] {
+        fill(page_or_refusal(*exchange, [&] {
+            return page == Page::actors ? actors_page(system, scope)
+                                        : dead_letters_page(system, scope);
+        }));
     });
 }
 
@@ -279,7 +295,7 @@ void Rest::refuse_unreadable(Found found, Exchange& exchange) {
 
 void Rest::write(const Envelope& envelope, const zone::Reply& reply) {
     const Framing& framing = envelope.framing;
-    Buffer& draft = connection_.station.draft;
+    Buffer& draft = connection_.station.draft.start();
     if (framing.page.empty()) {
         write_reply(draft, envelope.id, reply);
         draft.append("\n");
@@ -311,7 +327,6 @@ void Rest::write(const Envelope& envelope, const zone::Reply& reply) {
     if (!framing.omits_body) {
         out.append(body);
     }
-    draft.clear();
 }
 
 void Rest::on_waiting(std::chrono::milliseconds silence, std::chrono::milliseconds tick) {

@@ -18,6 +18,8 @@ public:
         /// With false, the client will send no more.
         virtual void on_read(bool has_bytes) = 0;
         virtual void on_writable() = 0;
+        /// In place of on_read(), while the exception that ended the read is being handled.
+        virtual void on_exception() noexcept = 0;
     };
 
     virtual ~Socket() = default;

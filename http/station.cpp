@@ -28,13 +28,8 @@ void Station::adopt(std::unique_ptr<Socket> socket, bool is_past_limit) {
     connections_refused += is_past_limit ? 1 : 0;
     if (is_past_limit && strangers.empty()) {
         rest->turn_away();
-    } else {
-        if (is_past_limit) {
-            strangers.front()->shared_from_this()->make_room();
-        }
-        if (!keyring.empty()) {
-            connection->act_for(nullptr);
-        }
+    } else if (is_past_limit) {
+        strangers.front()->shared_from_this()->make_room();
     }
     connection->start(std::move(rest), connections_.insert(connections_.end(), connection));
 }
@@ -60,7 +55,7 @@ void Station::tick(std::chrono::milliseconds period) {
         spare_exchanges_.begin(),
         spare_exchanges_.begin() + static_cast<std::ptrdiff_t>(unused_exchanges_));
     unused_exchanges_ = spare_exchanges_.size();
-    draft.trim();
+    draft.release();
     framed_events.clear();
 }
 

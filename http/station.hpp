@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "http/access.hpp"
-#include "http/buffer.hpp"
 #include "http/decoder.hpp"
+#include "http/draft.hpp"
 #include "http/framed_events.hpp"
 #include "http/options.hpp"
 #include "http/probes.hpp"
@@ -49,7 +49,7 @@ public:
     ~Station();
 
     /// Commons::connections must count the client. Past the limit it takes the place of the oldest
-    /// stranger, or is told that the server is full.
+    /// stranger, or is told that the server is full. If this throws, it has not been taken on.
     void adopt(std::unique_ptr<Socket> socket, bool is_past_limit);
     void retire(Seat seat);
 
@@ -77,8 +77,7 @@ public:
     /// The connections that have a place and no token yet, oldest first.
     std::list<Connection*> strangers;
     Decoder decoder;
-    /// Where a reply is put together. It is empty between handlers.
-    Buffer draft;
+    Draft draft;
     FramedEvents framed_events;
     Tally tally;
     std::uint64_t connections_refused = 0;

@@ -28,9 +28,13 @@ public:
         socket_.async_read_some(
             boost::asio::buffer(inbox_),
             [this, &input, most, reader = std::move(owner)](ErrorCode error, std::size_t size) {
-                input.append({inbox_.data(), size});
-                if (size == inbox_.size()) {
-                    read_rest(input, most);
+                try {
+                    input.append({inbox_.data(), size});
+                    if (size == inbox_.size()) {
+                        read_rest(input, most);
+                    }
+                } catch (...) {
+                    return reader->on_exception();
                 }
                 reader->on_read(!error);
             });

@@ -26,9 +26,13 @@ public:
     void read(Buffer& input, std::size_t most, std::shared_ptr<Owner> owner) override {
         auto go_on = [this, &input, most, reader = std::move(owner)](auto... /*error*/) {
             const std::size_t before = input.size();
-            receive(input, before + most);
-            if (input.size() == before && !has_ended()) {
-                return read(input, most, reader);
+            try {
+                receive(input, before + most);
+                if (input.size() == before && !has_ended()) {
+                    return read(input, most, reader);
+                }
+            } catch (...) {
+                return reader->on_exception();
             }
             reader->on_read(input.size() != before);
         };

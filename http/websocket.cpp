@@ -140,16 +140,17 @@ void WebSocket::greet(const std::shared_ptr<Exchange>& exchange, std::size_t ind
 void WebSocket::write(const Envelope& envelope, const zone::Reply& reply) {
     const Place place = envelope.place;
     const Operation* const operation = envelope.operation;
+    Buffer& draft = place.is_first ? draft_.start() : draft_.resume();
     if (place.in_array) {
-        draft_.append(place.is_first ? "[" : ",");
+        draft.append(place.is_first ? "[" : ",");
     }
     if (place.is_empty_array) {
-        draft_.append("[]");
+        draft.append("[]");
     } else if (operation != nullptr && !operation->op &&
                std::holds_alternative<zone::Done>(reply.outcome)) {
-        write_greeting(draft_, envelope.id, options_.version, options_.store);
+        write_greeting(draft, envelope.id, options_.version, options_.store);
     } else {
-        write_reply(draft_, envelope.id, reply);
+        write_reply(draft, envelope.id, reply);
     }
     if (operation != nullptr && operation->op == Op::watch) {
         --unanswered_watches_;
@@ -158,9 +159,9 @@ void WebSocket::write(const Envelope& envelope, const zone::Reply& reply) {
         return;
     }
     if (place.in_array) {
-        draft_.append("]");
+        draft.append("]");
     }
-    send_draft();
+    frames_.write(draft.view());
     if (held_bytes_ != 0 && unanswered_watches_ == 0) {
         held_bytes_ = 0;
         for (const std::string& event : std::exchange(held_events_, {})) {
@@ -169,18 +170,12 @@ void WebSocket::write(const Envelope& envelope, const zone::Reply& reply) {
     }
 }
 
-void WebSocket::send_draft() {
-    frames_.write(draft_.view());
-    draft_.clear();
-}
-
-void WebSocket::send_or_hold_draft() {
+void WebSocket::send_or_hold(std::string_view event) {
     if (unanswered_watches_ == 0) {
-        return send_draft();
+        return frames_.write(event);
     }
-    held_events_.emplace_back(draft_.view());
-    held_bytes_ += draft_.size();
-    draft_.clear();
+    held_events_.emplace_back(event);
+    held_bytes_ += event.size();
 }
 
 void WebSocket::write_event(const zone::Event& event) {
@@ -193,8 +188,9 @@ void WebSocket::write_event(const zone::Event& event) {
     if (is_too_far_behind()) {
         return on_watch_lost(event.zone);
     }
-    http::write_event(draft_, event);
-    send_or_hold_draft();
+    Buffer& draft = draft_.start();
+    http::write_event(draft, event);
+    send_or_hold(draft.view());
 }
 
 bool WebSocket::write_events(std::string_view zone, const zone::SharedRow& row) {
@@ -211,8 +207,9 @@ bool WebSocket::write_events(std::string_view zone, const zone::SharedRow& row) 
         return true;
     }
     zone::for_each_event(zone, *row, [this](const zone::Event& event) {
-        http::write_event(draft_, event);
-        send_draft();
+        Buffer& draft = draft_.start();
+        http::write_event(draft, event);
+        frames_.write(draft.view());
     });
     framed.keep(row, output.view().substr(before));
     return true;
@@ -220,8 +217,9 @@ bool WebSocket::write_events(std::string_view zone, const zone::SharedRow& row) 
 
 void WebSocket::on_watch_lost(std::string_view zone) {
     ++connection_.station.watchers_dropped;
-    write_watch_lost(draft_, zone);
-    send_or_hold_draft();
+    Buffer& draft = draft_.start();
+    write_watch_lost(draft, zone);
+    send_or_hold(draft.view());
     leave({policy_violation, "fell too far behind, or its zone has moved"});
 }
 

@@ -47,13 +47,12 @@ private:
     /// Does the connection's part of the calls from `first` on.
     void prepare(const std::shared_ptr<Exchange>& exchange, std::size_t first);
     void greet(const std::shared_ptr<Exchange>& exchange, std::size_t index);
-    void send_draft();
-    void send_or_hold_draft();
+    void send_or_hold(std::string_view event);
     void leave(Farewell farewell);
 
     Connection& connection_;
     const Options& options_;
-    Buffer& draft_;
+    Draft& draft_;
     Frames frames_;
     Farewell farewell_;
     bool is_pinged_ = false;

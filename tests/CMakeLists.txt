@@ -31,6 +31,8 @@ if(IS_DIRECTORY /dev/shm)
 endif()
 numberhub_tests(simulation numberhub::zone)
 numberhub_tests(http numberhub::http PkgConfig::RapidJSON)
+# Lets http/scarce_site.cpp make operator new and new[] fail.
+target_link_options(http_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=_Znam)
 numberhub_tests(server numberhub::server)
 numberhub_tests(fuzz numberhub::server PkgConfig::RapidJSON)
 numberhub_tests(clients numberhub::client)

@@ -25,7 +25,20 @@ public:
 
 private:
     void receive(News& news) override {
-        for (const SharedRow& row : news.rows) {
+        try {
+            pass_on(news.rows);
+        } catch (...) {
+            // If the actor failed and resumed, the caller would not learn of the gap.
+            *shared_.has_missed_news = true;
+        }
+        if ((position_ < news.last || *shared_.has_missed_news) && wants_more()) {
+            *shared_.last = 0;
+            caller_->on_watch_lost(zone_);
+        }
+    }
+
+    void pass_on(const std::vector<SharedRow>& rows) {
+        for (const SharedRow& row : rows) {
             if (row->after > position_ || position_ >= row->last || !wants_more()) {
                 continue;
             }
@@ -35,15 +48,11 @@ private:
             } else {
                 for_each_event(zone_, *row, [this](const Event& event) {
                     if (event.seq > position_ && wants_more()) {
-                        position_ = event.seq;
                         caller_->on_event(event);
+                        position_ = event.seq;
                     }
                 });
             }
-        }
-        if ((position_ < news.last || *shared_.has_missed_news) && wants_more()) {
-            *shared_.last = 0;
-            caller_->on_watch_lost(zone_);
         }
     }
 
@@ -79,13 +88,14 @@ actors::Task Watches::start(const actors::ActorRef& parent, std::string_view zon
                           return std::make_unique<Watcher>(name, to, after, listener);
                       },
                       {.dispatcher = &home, .mailbox_capacity = watcher_mailbox});
-    listener.offer({history_.rows_after(after), history_.last()});
-    listeners_.listen(listener);
+    // First, so that the watch also ends if one of the next steps throws.
     actors::Reply<bool> confirmation{[last = listener.last](const actors::Answer<bool>& answer) {
         if (!answer.value) {
             *last = 0;
         }
     }};
+    listeners_.listen(listener);
+    listener.offer({history_.rows_after(after), history_.last()});
     return [reply = std::move(confirmation)]() mutable { reply.send(true); };
 }
 

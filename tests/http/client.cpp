@@ -203,6 +203,16 @@ bool Client::is_ended() {
     return input_.empty() && !receive();
 }
 
+bool Client::take_arrived(std::string& bytes) {
+    pollfd readable{.fd = socket_, .events = POLLIN};
+    bool is_open = true;
+    while (is_open && poll(&readable, 1, 0) == 1) {
+        is_open = receive();
+    }
+    bytes += std::exchange(input_, {});
+    return is_open;
+}
+
 std::string Client::take(std::size_t count) {
     while (input_.size() < count) {
         if (!receive()) {

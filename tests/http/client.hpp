@@ -63,6 +63,8 @@ public:
     void discard_all();
     /// Whether the server closes the connection with nothing more to read.
     [[nodiscard]] bool is_ended();
+    /// Appends what has arrived, without waiting. Returns false if the connection has ended.
+    [[nodiscard]] bool take_arrived(std::string& bytes);
 
     [[nodiscard]] Response response(bool has_body = true);
     Response call(std::string_view method_and_target, std::string_view body = {},
