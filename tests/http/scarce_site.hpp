@@ -19,7 +19,8 @@ struct Visitor {
 
 /// A listener and real zones, on which allocations fail on demand. Its two "threads" take turns on
 /// the calling one, so that every run is the same. The first has the connections and the watcher
-/// actors, and only there does memory run out. The second has the zones.
+/// actors, and only there does memory run out. The second has the zones. Release no number
+/// during a shortage: that starts the node's clock, which runs on the first thread too.
 class ScarceSite {
 public:
     static constexpr std::size_t most_connections = 5;

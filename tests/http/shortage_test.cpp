@@ -109,12 +109,14 @@ void send_requests(ScarceSite& site, Visitor& socket, Visitor& rest) {
     const auto ask = [&](const std::string& text, std::string_view awaited) {
         site.converse(socket, Frame{text}.bytes(), awaited);
     };
-    ask(message("made", "create_zone", socket_zone, R"(,"max":1,"cooldown_ms":0)"), "made");
+    ask(message("made", "create_zone", socket_zone, R"(,"max":9)"), "made");
     ask("[" + repeated(message(key, "register", socket_zone, object('a')) + ",", 5) +
             message("array", "register", socket_zone, object('a')) + "]",
         "array");
+    const std::string pool = R"(,"pool":"generic")";
+    ask(message("suspended", "suspend", socket_zone, pool), "suspended");
     ask(message("waited", "register", socket_zone, object('b') + R"(,"wait_ms":60000)"), "");
-    ask(message("released", "unregister", socket_zone, object('a')), "released");
+    ask(message("resumed", "resume", socket_zone, pool), "resumed");
     site.converse(socket, "", "waited");
 
     const std::string path = " /v1/zones/" + rest_zone;
