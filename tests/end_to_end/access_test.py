@@ -227,6 +227,7 @@ class Listening(ServerTest):
         self.server.config.write_text(outside)
         self.assertIn("no [[tokens]]", run(*arguments).stderr)
         self.server.config.write_text(outside + TOKENS[ADMIN])
+        run("init", "--data", self.server.data)
         self.server.launch(arguments)
         self.server.port = int((await self.server.logs(r"listening on 127\.1:(\d+)\n"))[1])
         for text in outside, "":

@@ -146,6 +146,7 @@ class BeyondLoopback(ServerTest):
     REMEDIES = r"numberhub.toml:3: server.listen: .*tls_cert and tls_key.*plaintext = true"
 
     def launch(self, config):
+        run("init", "--data", self.server.data)
         self.server.config.write_text(config)
         self.server.launch(["serve", "--config", self.server.config, "--data", self.server.data])
 

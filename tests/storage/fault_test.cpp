@@ -150,8 +150,8 @@ TEST_CASE("rows that are lost, moved or changed inside a sound database are refu
 }
 
 TEST_CASE("a newer format is refused") {
-    const auto opened = open_copy(Sample().after_sql("PRAGMA user_version = 2"));
-    CHECK(opened.refusal.find("format version 2") != std::string::npos);
+    const auto opened = open_copy(Sample().after_sql("PRAGMA user_version = 3"));
+    CHECK(opened.refusal.find("format version 3") != std::string::npos);
 }
 
 TEST_CASE("damage done while the journal is open is found by replay") {
