@@ -29,7 +29,7 @@ TEST_CASE("input is taken as people and their engines write it") {
         client.ask("\xEF\xBB\xBF\r\n" + registering(R"("id":7.0,"object":12.0,"number":1.2e1)")) ==
         R"({"id":7,"ok":true,"seq":2,"number":12,"pool":"generic"})");
     CHECK(client.ask(registering(R"("id":"7","object":"12","pool":null,"tag":null)")) ==
-          R"({"id":"7","ok":true,"seq":2,"number":12,"pool":"generic","existing":true})");
+          R"({"id":"7","ok":true,"seq":3,"number":12,"pool":"generic","existing":true})");
     CHECK(at(client.ask(registering(R"("objects":[5,{"object":"b","number":1}])")), "/numbers") ==
           "[2,1]");
     client.ask(registering(R"("object":"\u0000\ud83d\ude00\\","number":9)"));
