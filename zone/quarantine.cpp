@@ -13,6 +13,9 @@ std::optional<Doubt> doubt_at_release(const ZoneState& state, const numberpool::
     }
     if (lease != nullptr && !has_let_go) {
         add({lease->owner, std::max(lease->deadline, state.now)});
+    } else if (lease != nullptr && all) {
+        // The owner in doubt could otherwise reclaim it during this holder's cooldown.
+        add({lease->owner, state.now});
     }
     return all;
 }

@@ -402,6 +402,9 @@ void Model::release(Number number, const std::string& by) {
             cooldown.users.insert(owner);
         }
     }
+    if (!holding.owner.empty()) {
+        cooldown.possible_users.insert(holding.owner);
+    }
     if (!is_in_doubt) {
         cooldown.possible_users.clear();
         owners.clear();
