@@ -226,7 +226,6 @@ void Change::finish_by_deleting() {
     finish(Cause::zone_deleted);
     state.layout = {};
     state.leases = {};
-    state.restored_until = {};
     if (state.numbers->next_thaw()) {
         state.leave_remains(std::move(*state.numbers));
     }

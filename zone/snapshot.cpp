@@ -7,15 +7,15 @@ Snapshot::Snapshot(const ZoneState& state, RecordWriter& writer) {
     for (const auto& [name, next] : state.sequences) {
         writer.issued(name, next, 0);
     }
+    if (state.restored_until > state.now) {
+        writer.restored(state.restored_until);
+    }
     if (!state.exists()) {
         return;
     }
     const auto& numbers = *state.numbers;
     writer.layout(state.layout, state.seed);
     writer.layout_revision(state.layout_revision);
-    if (state.restored_until > state.now) {
-        writer.restored(state.restored_until);
-    }
     for (std::uint32_t index = 0; const auto& pool : state.layout.numbers.pools) {
         const numberpool::PoolId id{index++};
         if (numbers.is_suspended(id)) {

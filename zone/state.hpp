@@ -27,6 +27,8 @@ struct ZoneState {
     std::uint64_t file_digest = 0;
     /// The numbers of a deleted zone, for their cooldowns and quarantines.
     std::optional<numberpool::NumberPoolHub> remains;
+    /// Until then, processes may still trust the store that this zone was restored from.
+    Instant restored_until;
 
     Instant now;
     /// A lease, a doubt, a restore or the remains count down until then, so time must be stored.
@@ -41,15 +43,13 @@ struct ZoneState {
     Leases leases;
     /// The last change of the layout or a suspension, which counts in every lease's revision.
     Seq layout_revision = 0;
-    /// Until then, processes may still trust the store that this zone was restored from.
-    Instant restored_until;
 
     [[nodiscard]] bool exists() const { return numbers.has_value(); }
     void count_until(Instant end) { counts_until = std::max(counts_until, end); }
 
     /// Makes these the remains of the zone.
     void leave_remains(numberpool::NumberPoolHub released) {
-        counts_until = {};
+        counts_until = restored_until;
         numberpool::CoolingCursor cursor;
         released.visit_cooling(cursor, SIZE_MAX,
                                [this](const numberpool::Cooling& one) { count_until(one.until); });
