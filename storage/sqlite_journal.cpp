@@ -89,6 +89,8 @@ std::string upgrade(Database& database, const DataFolder& folder) {
             " PRAGMA user_version = 2; COMMIT",
             fresh_identity());
         database.execute(script.c_str());
+        // The new table's page gets its room now, so that a later start needs none.
+        database.checkpoint();
     }
     Statement query(database, "SELECT identity FROM store");
     if (!query.step() || query.bytes(0).empty()) {

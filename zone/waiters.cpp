@@ -139,9 +139,11 @@ void Waiters::end_for_object(std::string_view object, const Request& unregister,
     while (waiter != last) {
         const Waiter& one = *waiter++;
         // A connection's requests come in order, so its own unregister is never a late one.
-        const bool is_late =
-            one.sender() != sender && unregister.if_seq && *unregister.if_seq < one.began_at;
-        if ((one.lease == unregister.lease || unregister.force) && !is_late) {
+        const bool is_own = one.sender() == sender;
+        const bool is_late = !is_own && unregister.if_seq && *unregister.if_seq < one.began_at;
+        const bool has_right =
+            unregister.force || unregister.lease == one.lease || (is_own && !unregister.lease);
+        if (has_right && !is_late) {
             end(one,
                 {refuse(Error::cancelled, "object '{}' was unregistered while it waited", object)});
         }

@@ -119,8 +119,8 @@ TEST_CASE("nothing is reissued before its cooldown ends, even across a restart")
         auto second = restarted(hub, start + 1900ms);
         CHECK(drain(hub, start + 2s - 1ns).empty());
         CHECK(drain(hub, start + 2s).size() == 3);
-        CHECK(drain(second, start + 3900ms - 1ns).empty());
-        CHECK(drain(second, start + 3900ms).size() == 3);
+        CHECK(drain(second, start + 2s - 1ns).empty());
+        CHECK(drain(second, start + 2s).size() == 3);
     }
 }
 

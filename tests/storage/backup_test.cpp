@@ -61,7 +61,7 @@ TEST_CASE("a backup with any bit flipped, or of any other length, is refused") {
             CHECK_THROWS_AS(read_backup(elsewhere, damaged), StorageError);
         }
     }
-    CHECK_THROWS_WITH(read_backup(elsewhere, "numberhub backup 2\n"), doctest::Contains("newer"));
+    CHECK_THROWS_WITH(read_backup(elsewhere, "numberhub backup 3\n"), doctest::Contains("newer"));
 }
 
 TEST_CASE("a restore that is cut short can only be run again, and a whole one is never replaced") {

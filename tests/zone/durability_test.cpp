@@ -26,7 +26,8 @@ TEST_CASE("no reply, refusal or event shows a change before it is on disk") {
     for (const auto& one : sent) {
         CHECK(one->is_answered);
     }
-    CHECK(rig.client->events.size() == 1);
+    // The register and its repeat.
+    CHECK(rig.client->events.size() == 2);
 }
 
 TEST_CASE("all that arrives during one commit goes into the next") {
@@ -58,8 +59,9 @@ TEST_CASE("after a failed commit the zone goes on from what the disk has") {
         rig.wait(2s);
         CHECK(rig.service().is_ready());
         CHECK(rig.get<Registered>({.op = take, .object = "doubtful"}).existing == is_stored);
-        REQUIRE(rig.client->events.size() == 1);
+        REQUIRE(rig.client->events.size() == (is_stored ? 2 : 1));
         CHECK(rig.client->events[0].seq == 1);
+        CHECK(rig.client->events[0].existing.empty());
     }
 }
 
@@ -100,8 +102,11 @@ TEST_CASE("a failing hub or accessor rebuilds its zone under load, and no number
         }
     }
     CHECK(rig.pool("ammo").free == 9000 - 600);
-    REQUIRE(rig.client->events.size() == 600);
-    CHECK(rig.client->events.back().seq == 600);
+    const auto& events = rig.client->events;
+    REQUIRE(std::ranges::count_if(events, [](const Heard& one) { return one.existing.empty(); }) ==
+            600);
+    CHECK(events.size() == rig.seq());
+    CHECK(events.back().seq == rig.seq());
 }
 
 TEST_CASE("a change that a failure cuts short never reaches the journal") {
