@@ -34,9 +34,7 @@ int main() {
     counter.tell({2});
     actors::ask<int>(
         dispatcher, counter, std::chrono::seconds(5),
-        [](actors::Reply<int> reply) {
-            return Add{3, std::move(reply)};
-        },
+        [](actors::Reply<int> reply) { return Add{3, std::move(reply)}; },
         [&](actors::Answer<int> answer) {
             std::cout << "total " << answer.value.value_or(-1) << '\n';  // total 5
             system.terminate();

@@ -68,7 +68,7 @@ public:
         list([&](std::uint64_t hash, Slot slot) {
             shares[table_of(shorten(hash))].push_back({shorten(hash), slot});
         });
-        for (std::size_t index = 0; Table & table : tables_) {
+        for (std::size_t index = 0; Table& table : tables_) {
             const std::vector<Entry> share = std::move(shares[index++]);
             table.reserve(share.size());
             for (const Entry entry : share) {

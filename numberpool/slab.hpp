@@ -13,7 +13,7 @@ inline constexpr Slot no_slot = ~Slot{0};
 inline constexpr Slot slot_limit = Slot{1} << 31U;
 
 /// Items that never move, so growing never pauses. Vacant ones are chained through `Link`.
-template <typename Item, Slot Item::*Link>
+template <typename Item, Slot Item::* Link>
 class Slab {
 public:
     /// The item is new, or as it was when it was removed.

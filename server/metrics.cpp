@@ -79,7 +79,7 @@ template <typename Status>
 struct Figure {
     std::string_view name;
     std::string_view help;
-    std::uint64_t Status::*value;
+    std::uint64_t Status::* value;
 };
 
 constexpr auto zone_figures = std::to_array<Figure<ZoneStatus>>({

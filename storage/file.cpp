@@ -44,7 +44,7 @@ bool File::try_lock() const {
 }
 
 std::uint64_t File::size() const {
-    struct stat status {};
+    struct stat status{};
     if (::fstat(descriptor_, &status) != 0) {
         throw_errno("reach", path_);
     }

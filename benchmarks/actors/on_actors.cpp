@@ -71,7 +71,7 @@ Outcome run_on_actors(const Workload& workload) {
     std::vector<Pair> pairs(workload.pairs);
     const std::size_t apart = workload.pairs == workload.threads ? 0 : 1;
     const std::size_t capacity = 2 * workload.burst * workload.bursts_in_flight;
-    for (std::size_t index = 0; Pair & pair : pairs) {
+    for (std::size_t index = 0; Pair& pair : pairs) {
         const Ref consumer = spawn(
             system.user(), {}, [&] { return std::make_unique<Consumer>(workload, pair.producer); },
             {.dispatcher = &threads[(index + apart) % threads.size()],

@@ -59,7 +59,7 @@ long checked(long result, std::string_view action) {
 }
 
 void catch_interrupt() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int /*signal*/) { interrupted = 1; };
     action.sa_flags = static_cast<int>(SA_RESETHAND);
     checked(::sigaction(SIGINT, &action, nullptr), "catch SIGINT");

@@ -40,8 +40,7 @@ public:
     }
 
     CLI::Option* flag(const char* name, bool& value, const char* help) {
-        return app_.add_flag_callback(
-            name, [&value] { value = true; }, help);
+        return app_.add_flag_callback(name, [&value] { value = true; }, help);
     }
 
     void zone(std::string& name, const char* help = "The zone") {

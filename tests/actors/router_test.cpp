@@ -88,11 +88,7 @@ struct Keepers : Routers {
 
     void ask_through(const Router<Request>& router) {
         router.ask<int>(
-            here,
-            [](Reply<int> reply) {
-                return Request{0, std::move(reply)};
-            },
-            into(answer));
+            here, [](Reply<int> reply) { return Request{0, std::move(reply)}; }, into(answer));
         run();
     }
 

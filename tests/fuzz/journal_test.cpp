@@ -31,10 +31,7 @@ TEST_CASE("rows that no zone could have written are damage, though their checksu
         {"a clock near its end", [](auto& row) { row.clock(Instant::max()); }},
         {"a clock before its start", [](auto& row) { row.clock(Instant{-1s}); }},
         {"an endless outage", [](auto& row) { row.row_start({.downtime = Milliseconds::max()}); }},
-        {"an endless cooldown",
-         [](auto& row) {
-             row.cooling({1, Instant::max()});
-         }},
+        {"an endless cooldown", [](auto& row) { row.cooling({1, Instant::max()}); }},
         {"an endless age",
          [](auto& row) { row.held({.number = 1, .stamp = Milliseconds::max()}); }},
         {"an endless lease", lease({Holder{2}, 8, "other", Milliseconds::max()})},

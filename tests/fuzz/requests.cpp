@@ -63,7 +63,7 @@ std::string answer(http::Exchange& exchange) {
     require(!exchange.calls.empty() && exchange.calls.size() == exchange.envelopes.size(),
             "everything gets a reply");
     std::string replies;
-    for (std::size_t index = 0; zone::Call & call : exchange.calls) {
+    for (std::size_t index = 0; zone::Call& call : exchange.calls) {
         const http::Envelope& envelope = exchange.envelopes[index++];
         if (!call.answered) {
             require(envelope.operation != nullptr, "a call has an operation");

@@ -133,7 +133,7 @@ TEST_CASE("watchers that share a thread each get their own run of a commit's eve
     }
     make_four_changes();
     std::vector<std::string> events(10);
-    for (std::size_t after = 1; Client & watcher : watchers) {
+    for (std::size_t after = 1; Client& watcher : watchers) {
         for (std::size_t seq = ++after; seq < events.size(); ++seq) {
             const std::string event = watcher.hear();
             CHECK(at(event, "/seq") == std::to_string(seq));
