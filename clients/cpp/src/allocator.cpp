@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "clients/cpp/src/engine.hpp"
 #include "clients/cpp/src/front.hpp"
 
 namespace numberhub::client {
@@ -60,6 +61,9 @@ std::string_view to_string(Denial denial) noexcept {
 }
 
 Result<Allocator> Allocator::open(const Connection& connection, AllocatorOptions options) noexcept {
+    if (connection.engine_->origin().is_inherited()) {
+        return detail::inherited_failure();
+    }
     options.margin = options.margin.value_or(options.ttl / 10);
     if (auto fault = find_fault(options)) {
         return Failure{Error::bad_request, std::move(*fault)};

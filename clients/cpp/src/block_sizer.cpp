@@ -13,7 +13,18 @@ void BlockSizer::note_demand(std::uint64_t wanted, std::size_t largest_bundle,
     largest_bundle_ = largest_bundle;
 }
 
-void BlockSizer::note_supply(std::uint64_t size, std::uint64_t left) {
+void BlockSizer::note_supply(const ZoneStatus& status, const std::string& name,
+                             std::size_t at_hand) {
+    const auto group = status.groups.find(name);
+    std::uint64_t size = 0;
+    std::uint64_t left = at_hand;
+    for (const std::string& member :
+         group == status.groups.end() ? std::vector{name} : group->second.pools) {
+        if (const auto found = status.pools.find(member); found != status.pools.end()) {
+            size += found->second.size;
+            left += found->second.free + found->second.cooling;
+        }
+    }
     // A pool with nothing left may still have a fallback, so one small block is always allowed.
     const double small_block = std::min(static_cast<double>(options_->min_block),
                                         static_cast<double>(size) * options_->max_share);

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "numberhub/allocator.hpp"
 
@@ -17,8 +18,8 @@ public:
     /// `wanted` counts all that the game has ever asked for, with or without success.
     void note_demand(std::uint64_t wanted, std::size_t largest_bundle,
                      std::chrono::duration<double> since_last);
-    /// `left` is what nobody holds, with what this allocator has at hand.
-    void note_supply(std::uint64_t size, std::uint64_t left);
+    /// `name` is that of its pool or group.
+    void note_supply(const ZoneStatus& status, const std::string& name, std::size_t at_hand);
 
     /// How many to fetch now. It waits until a third is used, so that blocks are worth a request.
     [[nodiscard]] std::size_t shortfall(std::size_t at_hand) const;

@@ -31,7 +31,7 @@ struct Block {
     std::vector<Number> numbers;
 };
 
-/// Numbers, ascending, that must no longer be handed out.
+/// Numbers, ascending, that the lease has lost, whether they are at hand or objects have them.
 struct Withdrawal {
     std::vector<Number> numbers;
 };
@@ -61,6 +61,9 @@ struct Bridge {
 
     Channel<Order, 1024> orders;
     Channel<News, 16> news;
+    /// How many Withdrawals `news` has had. The keeper counts each before it moves the lease's
+    /// deadline, so the front need not read its news to know that the deadline is not for it yet.
+    alignas(64) std::atomic<std::uint64_t> withdrawals = 0;
     const AllocatorOptions options;
     std::vector<PoolGauges> pools;
     std::promise<Result<Done>> closed;

@@ -10,7 +10,7 @@
 
 namespace numberhub::client::detail {
 
-/// The id of the `hello` that begins each connection. Requests count from 1.
+/// The id of the `hello` and the probes that begin each connection. Requests count from 1.
 inline constexpr RequestId hello_id{0};
 
 struct Encoded {
@@ -20,6 +20,8 @@ struct Encoded {
     /// Blank, but of the type that answers the request.
     AnyReply reply;
     bool is_repeatable = false;
+    /// It has an `if_seq` or an `after`, which mean something else in another store.
+    bool names_seq = false;
     /// How long the server may hold it back. One that may wait cannot travel in an array.
     std::optional<Milliseconds> wait;
 };
@@ -30,12 +32,20 @@ struct Encoded {
 Result<Encoded> encode(RequestId id, const AnyRequest& request);
 [[nodiscard]] std::string encode_hello(std::string_view session, std::string_view token);
 
+/// What any reply may have, beside the fields of its type.
+struct Answer {
+    std::optional<Failure> failure;
+    std::optional<Seq> seq;
+    /// For `hello`.
+    std::string store;
+};
+
 /// Takes in what one message from the server holds.
 class Listener {
 public:
     /// Where the reply to a request is to be read into, or null if nobody waits for it.
     virtual AnyReply* reply_for(RequestId id) = 0;
-    virtual void on_answered(RequestId id, std::optional<Failure> failure) = 0;
+    virtual void on_answered(RequestId id, Answer answer) = 0;
     virtual void on_event(Event event) = 0;
 
 protected:

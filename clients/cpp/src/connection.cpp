@@ -36,7 +36,7 @@ Result<Connection> Connection::open(ConnectionOptions options) noexcept try {
     if (auto fault = find_fault(options)) {
         return Failure{Error::bad_request, std::move(*fault)};
     }
-    return Connection{std::make_shared<detail::Engine>(std::move(options))};
+    return Connection{detail::Engine::start(std::move(options))};
 } catch (const std::exception& error) {
     return Failure{Error::unreachable, std::string{"cannot start the client: "} + error.what()};
 }

@@ -132,6 +132,7 @@ private:
         required("error", conflict.error);
         optional("object", conflict.object);
         optional("number", conflict.number);
+        optional("since", conflict.since);
     }
     void fill(Failure& failure) const {
         required("error", failure.error);
@@ -139,6 +140,7 @@ private:
         optional("retry_after_ms", failure.retry_after);
         optional("conflicts", failure.conflicts);
         optional("address", failure.address);
+        optional("since", failure.since);
     }
     void fill(Registered& reply) const {
         required("number", reply.number);
@@ -204,8 +206,12 @@ private:
         required("lease", reply.lease);
         required("ttl_ms", reply.ttl);
         required("held", reply.held);
+        required("revision", reply.revision);
     }
-    void fill(Renewed& reply) const { required("ttl_ms", reply.ttl); }
+    void fill(Renewed& reply) const {
+        required("ttl_ms", reply.ttl);
+        required("revision", reply.revision);
+    }
     void fill(Transferred& reply) const { required("transferred", reply.transferred); }
     void fill(Issued& reply) const {
         required("first", reply.first);
@@ -223,6 +229,10 @@ private:
         optional("sequence", event.sequence);
         optional("first", event.first);
         optional("count", event.count);
+        optional("existing_numbers", event.existing);
+        if (bool are_all = false; optional("existing", are_all) && are_all) {
+            event.existing = event.numbers;
+        }
     }
 
     const Json& json_;
@@ -235,20 +245,25 @@ void decode_one(const Fields& json, detail::Listener& listener) {
     }
     bool is_ok = false;
     json.required("ok", is_ok);
-    std::optional<Failure> failure;
-    if (!is_ok) {
-        json.fill_reply(failure.emplace());
+    detail::Answer answer;
+    if (is_ok) {
+        json.optional("seq", answer.seq);
+    } else {
+        json.fill_reply(answer.failure.emplace());
     }
     std::uint64_t id = 0;
     if (!json.optional("id", id)) {
         expect(!is_ok);
-        throw std::runtime_error("the server refused a whole message: " + failure->message);
+        throw std::runtime_error("the server refused a whole message: " + answer.failure->message);
+    }
+    if (RequestId{id} == detail::hello_id) {
+        json.optional("store", answer.store);
     }
     if (AnyReply* const reply = listener.reply_for(RequestId{id})) {
         if (is_ok) {
             std::visit([&](auto& typed) { json.fill_reply(typed); }, *reply);
         }
-        listener.on_answered(RequestId{id}, std::move(failure));
+        listener.on_answered(RequestId{id}, std::move(answer));
     }
 }
 

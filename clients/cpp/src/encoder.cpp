@@ -146,6 +146,9 @@ Operation describe(Fields& json, const Register& request) {
     json.add("tag", request.tag);
     json.add("hash_key", request.hash_key);
     json.add("wait_ms", request.wait);
+    json.add("reclaim", request.reclaim);
+    // A repeat moves `since`, but the caller sees only the repeat's reply, and its seq is the
+    // guard.
     return {"register", true};
 }
 
@@ -155,6 +158,7 @@ Operation describe(Fields& json, const RegisterAll& request) {
     json.add("lease", request.lease);
     json.add("tag", request.tag);
     json.add("hash_key", request.hash_key);
+    json.add("reclaim", request.reclaim);
     return {"register", true};
 }
 
@@ -229,7 +233,9 @@ Operation describe(Fields& json, const Transfer& request) {
     add_targets(json, request.objects, request.numbers);
     json.add("lease", request.lease);
     json.add("to", request.to);
-    return {"transfer", true};
+    json.add("if_seq", request.if_seq);
+    // Unguarded, a repeat could move what has been transferred back meanwhile.
+    return {"transfer", request.if_seq.has_value()};
 }
 
 Operation describe(Fields& json, const Sweep& request) {
@@ -300,6 +306,7 @@ Operation describe(Fields& json, const Suspend& request) {
 
 Operation describe(Fields& json, const Resume& request) {
     json.add("pool", request.pool);
+    json.add("force", request.force);
     return {"resume", false};
 }
 
@@ -332,6 +339,11 @@ Result<Encoded> encode(RequestId id, const AnyRequest& request) {
         }
         if constexpr (requires { typed.wait; }) {
             encoded.wait = typed.wait;
+        }
+        if constexpr (requires { typed.if_seq; }) {
+            encoded.names_seq = typed.if_seq.has_value();
+        } else if constexpr (requires { typed.after; }) {
+            encoded.names_seq = typed.after.has_value();
         }
         encoded.reply.emplace<typename Request::Reply>();
         return describe(json, typed);

@@ -60,14 +60,32 @@ void Allocator::Front::order(Kind kind, Number number, std::string_view object) 
 }
 
 bool Allocator::Front::has_lease() {
-    if (phase_ == Phase::valid && !term_->is_valid()) [[unlikely]] {
-        phase_ = Phase::lost;
-        notices_.push_back({.kind = Notice::Kind::lease_lost,
-                            .failure = {Error::lease_expired,
-                                        term_->has_ended() ? "the server has ended the lease"
-                                                           : "the lease was not renewed in time"}});
+    if (phase_ == Phase::valid && (origin_.is_inherited() || !term_->is_valid())) [[unlikely]] {
+        origin_.is_inherited() ? close_if_inherited() : lose_lease();
     }
     return phase_ == Phase::valid;
+}
+
+void Allocator::Front::lose_lease() {
+    const char* cause = "the lease was not renewed in time";
+    if (term_->has_lost_its_store()) {
+        cause = "the server's store has been replaced";
+    } else if (term_->has_ended()) {
+        cause = "the server has ended the lease";
+    }
+    phase_ = Phase::lost;
+    notices_.push_back(
+        {.kind = Notice::Kind::lease_lost, .failure = {Error::lease_expired, cause}});
+}
+
+void Allocator::Front::close_if_inherited() {
+    if (!origin_.is_inherited()) {
+        return;
+    }
+    closed_ = {};
+    if (std::exchange(phase_, Phase::closed) != Phase::closed) {
+        notices_ = {{.kind = Notice::Kind::lease_lost, .failure = detail::inherited_failure()}};
+    }
 }
 
 Allocator::Front::Stock* Allocator::Front::find_stock(std::string_view pool) {
@@ -192,8 +210,14 @@ void Allocator::Front::take(const detail::Block& block) {
     numbers.insert(numbers.end(), block.numbers.begin(), block.numbers.end());
 }
 
-// One that has been handed out meanwhile is claimed again, or reported, when it is bound.
 void Allocator::Front::take(const detail::Withdrawal& withdrawal) {
+    ++withdrawals_taken_;
+    for (const Number number : withdrawal.numbers) {
+        if (const Binding* const binding = objects_.find(number)) {
+            lose(*binding, {Error::not_owner, "number " + std::to_string(number) +
+                                                  " was taken from the lease by force"});
+        }
+    }
     const auto is_kept = [&gone = withdrawal.numbers](Number number) {
         return !std::binary_search(gone.begin(), gone.end(), number);
     };
@@ -243,8 +267,9 @@ void Allocator::Front::lose(const Binding& binding, Failure failure) {
 }
 
 std::vector<Notice> Allocator::Front::poll() {
+    close_if_inherited();
     if (phase_ == Phase::closed) {
-        return {};
+        return std::exchange(notices_, {});
     }
     take_news();
     for (const Number number : std::exchange(lost_told_, std::exchange(lost_untold_, {}))) {
@@ -258,6 +283,9 @@ std::vector<Notice> Allocator::Front::poll() {
 }
 
 Result<Done> Allocator::Front::wait_until_ready(Milliseconds timeout) {
+    if (origin_.is_inherited()) {
+        return detail::inherited_failure();
+    }
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t seen = notices_.size(); phase_ == Phase::claiming;) {
         std::this_thread::sleep_for(Milliseconds{1});
@@ -287,6 +315,8 @@ void Allocator::Front::reclaim() {
 }
 
 Result<Done> Allocator::Front::close(Milliseconds timeout) {
+    close_if_inherited();
+    notices_.clear();
     if (std::exchange(phase_, Phase::closed) != Phase::closed) {
         order(Kind::close);
     }

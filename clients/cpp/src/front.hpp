@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clients/cpp/src/bridge.hpp"
+#include "clients/cpp/src/fork.hpp"
 #include "clients/cpp/src/object_table.hpp"
 
 namespace numberhub::client {
@@ -20,7 +21,10 @@ public:
 
     Result<Done> wait_until_ready(Milliseconds timeout);
     std::vector<Notice> poll();
-    bool is_valid() { return has_lease() && lost_untold_.empty(); }
+    bool is_valid() {
+        // The deadline is read first: the keeper counts a withdrawal before it moves the deadline.
+        return has_lease() && lost_untold_.empty() && bridge_->withdrawals <= withdrawals_taken_;
+    }
     Result<Number, Denial> acquire(std::string_view pool, std::string_view object);
     Result<std::vector<Number>, Denial> acquire_all(std::span<const Want> wants);
     bool release(Number number);
@@ -43,6 +47,9 @@ private:
 
     /// Notes the loss of the lease, if its deadline has passed.
     bool has_lease();
+    void lose_lease();
+    /// In the child of a fork(), it closes without a word to the keeper, which is the parent's.
+    void close_if_inherited();
     Stock* find_stock(std::string_view pool);
     /// Counts the demand too.
     bool has_enough(Stock& stock, std::size_t count);
@@ -61,7 +68,9 @@ private:
     std::shared_ptr<detail::Engine> engine_;
     std::shared_ptr<detail::Bridge> bridge_;
     std::future<Result<Done>> closed_;
+    detail::Origin origin_;
     Phase phase_ = Phase::claiming;
+    std::uint64_t withdrawals_taken_ = 0;
     std::shared_ptr<const detail::Term> term_;
     std::vector<Stock> stocks_;
     detail::ObjectTable objects_;

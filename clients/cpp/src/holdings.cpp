@@ -12,28 +12,28 @@ void Holdings::set_use(Holding& holding, Use use) {
     holding.use = use;
 }
 
-void Holdings::set_held(Holding& holding, bool is_held) {
-    if (std::exchange(holding.is_held, is_held) != is_held) {
-        is_held ? ++held_ : --held_;
-    }
-}
-
 std::pair<Holdings::Holding&, bool> Holdings::add(Number number) {
     const auto [place, is_new] = holdings_.add(number);
     Holding& holding = holdings_[place];
     if (is_new) {
         holding.object.clear();
+        holding.since = unknown_since;
         holding.use = Use::lost;
+        holding.is_held = holding.was_held = false;
     }
     return {holding, is_new};
 }
 
 void Holdings::remove(Number number) {
-    holdings_.remove(number, [this](auto place) { set_held(holdings_[place], false); });
+    holdings_.remove(number, [](auto /*place*/) {});
 }
 
 void Holdings::acquire(Number number, std::string_view object) {
-    Holding& holding = add(number).first;
+    const auto [holding, is_new] = add(number);
+    if (!is_new && holding.use == Use::lost) {
+        // The game took it before it read of the withdrawal, which will cost it the object.
+        return;
+    }
     set_use(holding, Use::unbound);
     holding.object = object;
     to_bind_.push_back(number);
@@ -42,6 +42,7 @@ void Holdings::acquire(Number number, std::string_view object) {
 void Holdings::release(Number number) {
     set_use(holdings_.at(number), Use::released);
     to_release_.push_back(number);
+    has_adoption_due_ |= returned_.contains(number);
 }
 
 std::vector<Number> Holdings::take_releases() {
@@ -59,8 +60,10 @@ void Holdings::take_binds(std::size_t most, std::vector<Item>& items) {
     items.resize(std::min(most, to_bind_.size()));
     auto item = items.begin();
     for (; !to_bind_.empty() && item != items.end(); to_bind_.pop_front()) {
-        const Holding* const holding = holdings_.find(to_bind_.front());
+        Holding* const holding = holdings_.find(to_bind_.front());
         if (holding != nullptr && holding->use == Use::unbound) {
+            // The bind moves it, and the reply may be lost.
+            holding->since = unknown_since;
             item->object = holding->object;
             item->number = to_bind_.front();
             ++item;
@@ -69,10 +72,11 @@ void Holdings::take_binds(std::size_t most, std::vector<Item>& items) {
     items.erase(item, items.end());
 }
 
-void Holdings::on_reserved(std::size_t pool, std::vector<Number>& block) {
+void Holdings::on_reserved(std::size_t pool, std::vector<Number>& block, Seq seq) {
     std::erase_if(block, [&](Number number) {
         const auto [holding, is_new] = add(number);
-        set_held(holding, true);
+        holding.is_held = true;
+        holding.since = seq;
         if (is_new) {
             holding.pool = static_cast<std::uint32_t>(pool);
             holding.use = Use::at_hand;
@@ -88,11 +92,12 @@ void Holdings::on_released(const std::vector<Number>& numbers) {
     }
 }
 
-void Holdings::on_bound(const std::vector<Number>& numbers) {
+void Holdings::on_bound(const std::vector<Number>& numbers, Seq seq) {
     for (const Number number : numbers) {
         Holding& holding = holdings_.at(number);
         holding.use = Use::bound;
-        set_held(holding, true);
+        holding.is_held = true;
+        holding.since = seq;
     }
 }
 
@@ -100,11 +105,11 @@ std::vector<Notice> Holdings::on_bind_refused(const std::vector<Number>& numbers
                                               const Failure& failure) {
     std::vector<Notice> notices;
     for (const Conflict& conflict : failure.conflicts) {
-        const Holding* const holding = conflict.number ? holdings_.find(*conflict.number) : nullptr;
+        Holding* const holding = conflict.number ? holdings_.find(*conflict.number) : nullptr;
         if (holding == nullptr || holding->use != Use::unbound) {
             continue;
         }
-        holdings_.at(*conflict.number).use = Use::lost;
+        holding->use = Use::lost;
         notices.push_back({Notice::Kind::object_lost,
                            holding->object,
                            *conflict.number,
@@ -122,52 +127,62 @@ void Holdings::on_new_lease() {
         if (holding.use == Use::bound) {
             holding.use = Use::unbound;
         }
+        holding.is_held = false;
+        holding.since = holding.use == Use::unbound ? unknown_since : 0;
     });
 }
 
 void Holdings::match(const Entry& entry, Differences& differences) {
     const auto [holding, is_unknown] = add(entry.number);
     const bool is_reserved = entry.state == State::reserved;
-    if (!is_unknown && (is_reserved || entry.object == holding.object)) {
+    const bool is_same = !is_unknown && entry.since <= holding.since &&
+                         (is_reserved || entry.object == holding.object);
+    if (is_same) {
         if (holding.use == Use::bound || holding.use == Use::unbound) {
             holding.use = is_reserved ? Use::unbound : Use::bound;
         }
+    } else if (!is_unknown && holding.use != Use::released) {
+        // The game must give up what it has under this number before it can be told of the new.
+        returned_.insert(entry.number);
+        return;
     } else if (is_reserved) {
-        // Of a block whose reply was lost.
+        // Of a block whose reply was lost, or one that was transferred here.
         holding.use = Use::released;
-    } else if (is_unknown || holding.use == Use::released) {
+    } else {
         // An object that was not registered from here may well be alive, so it is never released.
         holding = {.object = entry.object, .use = Use::bound};
         differences.adopted.push_back({entry.object, entry.number});
-    } else {
-        // It has another object. Once the game has given it up, a later comparison adopts that.
-        return;
     }
-    set_held(holding, true);
+    holding.is_held = true;
+    holding.since = entry.since;
 }
 
 Holdings::Differences Holdings::compare(const std::vector<Entry>& entries) {
     Differences differences;
-    holdings_.for_each([this](Number /*number*/, Holding& holding) { set_held(holding, false); });
+    returned_.clear();
+    has_adoption_due_ = false;
+    holdings_.for_each([](Number /*number*/, Holding& holding) {
+        holding.was_held = std::exchange(holding.is_held, false);
+    });
     for (const Entry& entry : entries) {
         match(entry, differences);
     }
     to_bind_.clear();
     to_release_.clear();
     holdings_.for_each([&](Number number, Holding& holding) {
-        if (holding.use == Use::unbound) {
-            to_bind_.push_back(number);
-        } else if (holding.use == Use::released) {
+        // Only an object that this lease has never held is left to be claimed.
+        const bool is_gone = !holding.is_held && (holding.was_held || holding.use == Use::at_hand);
+        if (holding.use == Use::released) {
             to_release_.push_back(number);
-        } else if (holding.use == Use::at_hand && !holding.is_held) {
+        } else if (is_gone) {
             set_use(holding, Use::lost);
+            holding.since = 0;
             differences.withdrawn.push_back(number);
-        } else if (holding.use == Use::bound && !holding.is_held) {
-            set_use(holding, Use::lost);
-            differences.lost.push_back({holding.object, number});
+        } else if (holding.use == Use::unbound) {
+            to_bind_.push_back(number);
         }
     });
-    std::sort(differences.withdrawn.begin(), differences.withdrawn.end());
+    std::ranges::sort(differences.withdrawn);
     return differences;
 }
 

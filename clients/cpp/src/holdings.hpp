@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <limits>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,9 +24,8 @@ class Holdings {
 public:
     /// What the game must be told after a comparison.
     struct Differences {
-        /// Ascending.
+        /// What the game may have, and the lease has lost. Ascending.
         std::vector<Number> withdrawn;
-        std::vector<Binding> lost;
         std::vector<Binding> adopted;
     };
 
@@ -40,11 +41,11 @@ public:
     /// Overwrites `items`, so that their keys' memory is used again.
     void take_binds(std::size_t most, std::vector<Item>& items);
 
-    // From the server.
+    // From the server. `seq` is that of its reply.
     /// Takes out of `block` what the game must not be given.
-    void on_reserved(std::size_t pool, std::vector<Number>& block);
+    void on_reserved(std::size_t pool, std::vector<Number>& block, Seq seq);
     void on_released(const std::vector<Number>& numbers);
-    void on_bound(const std::vector<Number>& numbers);
+    void on_bound(const std::vector<Number>& numbers, Seq seq);
     /// Gives up those of a bundle that the conflicts name, and returns them in their order. The
     /// others are to be bound again.
     std::vector<Notice> on_bind_refused(const std::vector<Number>& numbers, const Failure& failure);
@@ -54,8 +55,8 @@ public:
     Differences compare(const std::vector<Entry>& entries);
 
     [[nodiscard]] std::size_t at_hand(std::size_t pool) const { return at_hand_[pool]; }
-    /// How many the server should count for the lease.
-    [[nodiscard]] std::uint64_t held() const { return held_; }
+    /// Whether a comparison would adopt something that the last one had to pass by.
+    [[nodiscard]] bool has_adoption_due() const { return has_adoption_due_; }
     [[nodiscard]] bool has_binds() const { return !to_bind_.empty(); }
 
 private:
@@ -68,27 +69,35 @@ private:
         released,
     };
 
+    static constexpr Seq unknown_since = std::numeric_limits<Seq>::max();
+
     struct Holding {
         std::string object;
+        /// The server's `since` for this holding is no greater. An entry with a greater one shows
+        /// that the number has left the lease and come back.
+        Seq since = unknown_since;
         std::uint32_t pool = 0;
         Use use = Use::lost;
         /// Whether the lease holds it.
         bool is_held = false;
+        /// Within compare().
+        bool was_held = false;
     };
 
     /// Returns whether the number is new too.
     std::pair<Holding&, bool> add(Number number);
     void remove(Number number);
     void set_use(Holding& holding, Use use);
-    void set_held(Holding& holding, bool is_held);
     void match(const Entry& entry, Differences& differences);
 
     NumberMap<Holding> holdings_;
     std::vector<std::size_t> at_hand_;
-    std::uint64_t held_ = 0;
     /// Some of these may have been released since.
     std::deque<Number> to_bind_;
     std::vector<Number> to_release_;
+    /// Numbers that have come back to the lease while the game still has them from before.
+    std::set<Number> returned_;
+    bool has_adoption_due_ = false;
 };
 
 }  // namespace numberhub::client::detail

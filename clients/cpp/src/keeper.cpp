@@ -21,7 +21,8 @@ void Keeper::start(Engine& engine, std::shared_ptr<Bridge> bridge) {
 }
 
 Keeper::Keeper(Engine& engine, std::shared_ptr<Bridge> bridge)
-    : link_(engine.traffic()),
+    : store_(engine.store()),
+      link_(engine.traffic()),
       renewals_(engine.renewals()),
       bridge_(std::move(bridge)),
       options_(bridge_->options),
@@ -35,7 +36,7 @@ Link::Callback Keeper::expect(Then then) {
     ++unanswered_;
     return [self = shared_from_this(), use = std::move(then)](Result<AnyReply> result) {
         Result<Reply> reply = narrow<Reply>(std::move(result));
-        if (reply) {
+        if (reply && self->term_ && !self->term_->has_ended()) {
             self->seq_ = reply->seq;
         }
         use(std::move(reply));
@@ -66,9 +67,9 @@ void Keeper::start_round() {
         if (is_awaited_) {
             take_lease();
         }
-    } else if (is_in_doubt_ || compared_on_ != link_.connections()) {
+    } else if (is_comparison_due()) {
         compared_on_ = link_.connections();
-        listed_.clear();
+        listing_ = {.renewal = term_->latest_renewal()};
         list_holdings(std::nullopt);
     } else {
         send_releases();
@@ -89,9 +90,6 @@ void Keeper::count_answer() {
 }
 
 void Keeper::end_round() {
-    if (const auto counted = std::exchange(counted_, std::nullopt)) {
-        is_in_doubt_ |= *counted != holdings_.held();
-    }
     const bool is_settled = std::exchange(has_refilled_, false) && !is_in_doubt_;
     if (is_settled) {
         last_error_.reset();
@@ -99,11 +97,15 @@ void Keeper::end_round() {
     }
     if (is_awaited_ && is_settled && !holdings_.has_binds() && term_->is_valid()) {
         is_awaited_ = false;
+        ready_term_ = term_;
         tell(Ready{term_});
     }
     // Allocators that wake together share a message and a commit.
     const actors::Duration interval = options_.flush_interval;
     auto due = round_start_ + interval - round_start_.time_since_epoch() % interval;
+    if (std::exchange(has_compared_, false)) {
+        due = round_start_;
+    }
     if (std::exchange(has_failed_, false)) {
         pause_ = std::clamp(2 * pause_, first_pause, longest_pause);
         due = link_.home().now() + pause_;
@@ -156,85 +158,97 @@ void Keeper::close() {
 }
 
 void Keeper::take_lease() {
-    // Whoever has this owner's lease after we lost ours is a successor, and is using its numbers.
-    const Takeover takeover = term_ ? Takeover::none : options_.takeover;
+    if (!term_ || !term_->has_lost_its_store()) {
+        // Whoever has this owner's lease after we lost ours is a successor, and uses its numbers.
+        return ask_for_lease(term_ ? Takeover::none : options_.takeover);
+    }
+    // An older copy of the store may still have our lease, with what it held long ago. If the token
+    // works, that lease is no successor's, and we need not wait for it to run out.
+    call(Renew{options_.zone, term_->token()}, [this](const Result<Renewed>& reply) {
+        if (reply || reply.failure().error == Error::lease_expired) {
+            ask_for_lease(reply ? Takeover::release : Takeover::none);
+        } else {
+            on_failure(reply.failure());
+        }
+    });
+}
+
+void Keeper::ask_for_lease(Takeover takeover) {
+    auto on_leased = [this, takeover, sent = boot_time(),
+                      era = store_.era()](const Leased& leased) {
+        // A restore ends every lease and moves the seq far ahead. An empty store starts from 0.
+        const bool is_restored = term_ && term_ == ready_term_ && term_->has_lost_its_store() &&
+                                 takeover == Takeover::none && leased.seq > seq_;
+        promised_until_ = is_restored ? term_->deadline() : std::chrono::nanoseconds{0};
+        seq_ = leased.seq;
+        term_ = std::make_shared<Term>(
+            Term::Grant{options_.zone, leased.lease, leased.ttl - *options_.margin, sent, era},
+            store_);
+        keep_renewing(renewals_, term_);
+        holdings_.on_new_lease();
+        is_in_doubt_ = true;
+    };
     call_for_success(Lease{options_.zone, options_.owner, options_.ttl, takeover},
-                     [this, sent = boot_time()](const Leased& leased) {
-                         term_ = std::make_shared<Term>(options_.zone, leased.lease,
-                                                        leased.ttl - *options_.margin, sent);
-                         keep_renewing(renewals_, term_);
-                         holdings_.on_new_lease();
-                         is_in_doubt_ = true;
-                     });
+                     std::move(on_leased));
+}
+
+// Past the deadline, a number may have been forced away, and even have come back with another
+// object. A release or a bind must not be sent then on the strength of an old comparison.
+bool Keeper::is_comparison_due() const {
+    return is_in_doubt_ || compared_on_ != link_.connections() || holdings_.has_adoption_due() ||
+           !term_->is_valid() || (round_start_ >= revisions_wait_until_ && term_->is_behind());
 }
 
 void Keeper::list_holdings(std::optional<std::uint64_t> cursor) {
     is_in_doubt_ = true;
     List request{.zone = options_.zone, .owner = options_.owner, .cursor = cursor, .limit = batch_};
-    call_for_success(std::move(request), [this](Page& page) {
-        std::move(page.entries.begin(), page.entries.end(), std::back_inserter(listed_));
+    call_for_success(std::move(request), [this, cursor](Page& page) {
+        if (!cursor) {
+            listing_.seq = page.seq;
+        }
+        std::ranges::move(page.entries, std::back_inserter(listing_.entries));
         if (page.cursor) {
             return list_holdings(page.cursor);
         }
         // A list goes by owner. That our lease still lives shows that it was not a successor's.
         call_for_success(Renew{options_.zone, term_->token()},
-                         [this](const Renewed&) { compare_holdings(); });
+                         [this, sent = boot_time()](const Renewed& renewed) {
+                             term_->on_renewed({sent, renewed.revision});
+                             if (!term_->has_ended()) {
+                                 compare_holdings();
+                             }
+                         });
     });
 }
 
 void Keeper::compare_holdings() {
-    Holdings::Differences differences = holdings_.compare(std::exchange(listed_, {}));
-    is_in_doubt_ = false;
+    const Listing listing = std::exchange(listing_, {});
+    Holdings::Differences differences = holdings_.compare(listing.entries);
     if (!differences.withdrawn.empty()) {
         tell(Withdrawal{std::move(differences.withdrawn)});
-    }
-    for (auto& [object, number] : differences.lost) {
-        tell(Notice{Notice::Kind::object_lost,
-                    std::move(object),
-                    number,
-                    {Error::not_owner,
-                     "number " + std::to_string(number) + " was taken from the lease by force"}});
+        ++bridge_->withdrawals;
     }
     for (auto& [object, number] : differences.adopted) {
         tell(Notice{Notice::Kind::object_adopted, std::move(object), number});
     }
+    term_->on_applied(listing.seq, listing.renewal);
+    is_in_doubt_ = false;
+    has_compared_ = true;
+    revisions_wait_until_ = link_.home().now() + term_->validity() / 8;
 }
 
-// A number that an operator forces away stays in quarantine only until the deadline of that moment.
-// The count shows its loss well before then, and shows what others have transferred to us.
-void Keeper::audit() {
+void Keeper::fetch_supply() {
     call_for_success(GetZone{options_.zone}, [this](const ZoneStatus& status) {
-        audit_due_ = round_start_ + options_.ttl / 4;
-        const auto lease =
-            std::find_if(status.leases.begin(), status.leases.end(),
-                         [this](const auto& one) { return one.owner == options_.owner; });
-        if (lease == status.leases.end()) {
-            is_in_doubt_ = true;
-        } else {
-            counted_ = lease->held;
+        for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
+            pools_[pool].sizer.note_supply(status, options_.pools[pool], holdings_.at_hand(pool));
         }
-        note_supply(status);
+        supply_due_ = round_start_ + options_.ttl / 4;
+        knows_supply_ = true;
     });
 }
 
-void Keeper::note_supply(const ZoneStatus& status) {
-    for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
-        const std::string& name = options_.pools[pool];
-        const auto group = status.groups.find(name);
-        std::uint64_t size = 0;
-        std::uint64_t left = holdings_.at_hand(pool);
-        for (const std::string& member :
-             group == status.groups.end() ? std::vector{name} : group->second.pools) {
-            if (const auto found = status.pools.find(member); found != status.pools.end()) {
-                size += found->second.size;
-                left += found->second.free + found->second.cooling;
-            }
-        }
-        pools_[pool].sizer.note_supply(size, left);
-    }
-    knows_supply_ = true;
-}
-
+// The lease was valid when this round began. So if one of these numbers is forced away and comes
+// back, that is after its quarantine, and later than `seq_`.
 void Keeper::send_releases() {
     const std::vector<Number> all = holdings_.take_releases();
     for (std::span left{all}; !left.empty();) {
@@ -255,8 +269,8 @@ void Keeper::send_binds() {
         if (holdings_.has_binds()) {
             return link_.home().post([self = shared_from_this()] { self->send_binds(); });
         }
-        if (round_start_ >= audit_due_) {
-            audit();
+        if (round_start_ >= supply_due_) {
+            fetch_supply();
         }
     }
     count_answer();
@@ -270,12 +284,13 @@ void Keeper::bind_next_batch() {
         return;
     }
     request.lease = term_->token();
+    request.reclaim = !may_skip_cooldowns();
     std::vector<Number> numbers(items.size());
     std::transform(items.begin(), items.end(), numbers.begin(),
                    [](const Item& item) { return *item.number; });
     auto on_reply = [this, sent = std::move(numbers)](const Result<Numbers>& reply) {
         if (reply) {
-            return holdings_.on_bound(sent);
+            return holdings_.on_bound(sent, reply->seq);
         }
         // After a failed release, a refusal may be due to the object's earlier number.
         auto notices =
@@ -288,6 +303,12 @@ void Keeper::bind_next_batch() {
         }
     };
     link_.call(link_.next_id(), binds_, Link::Repeat::never, expect<Numbers>(std::move(on_reply)));
+}
+
+// Before the first Ready, the only claims are those of AllocatorOptions::objects, which are the
+// game's own. After a restore, what the old store promised this process holds until its deadline.
+bool Keeper::may_skip_cooldowns() const {
+    return !ready_term_ || boot_time() < promised_until_;
 }
 
 void Keeper::refill(std::size_t pool) {
@@ -312,7 +333,7 @@ void Keeper::on_block(std::size_t pool, std::size_t count, Result<Numbers> reply
     }
     if (reply) {
         pools_[pool].last_error.reset();
-        holdings_.on_reserved(pool, reply->numbers);
+        holdings_.on_reserved(pool, reply->numbers, reply->seq);
         return tell(Block{pool, std::move(reply->numbers)});
     }
     switch (reply.failure().error) {

@@ -14,6 +14,7 @@ namespace numberhub::client::detail {
 /// An allocator's background side, on the thread of the connection's traffic. It works in rounds:
 /// read the game's orders, send what they call for, and wait for every reply. No request is ever
 /// repeated. After any doubt, the next round compares the holdings with the server's instead.
+/// So it does when a renewal has shown a new revision of the lease.
 class Keeper : public std::enable_shared_from_this<Keeper> {
 public:
     /// It lives until it has been ordered to close, or until the engine stops.
@@ -36,14 +37,16 @@ private:
     void close();
 
     void take_lease();
+    void ask_for_lease(Takeover takeover);
+    [[nodiscard]] bool is_comparison_due() const;
     void list_holdings(std::optional<std::uint64_t> cursor);
     void compare_holdings();
-    void audit();
-    void note_supply(const ZoneStatus& status);
+    void fetch_supply();
     void send_releases();
     /// And then the rest of the round.
     void send_binds();
     void bind_next_batch();
+    [[nodiscard]] bool may_skip_cooldowns() const;
     void refill(std::size_t pool);
     void on_block(std::size_t pool, std::size_t count, Result<Numbers> reply);
 
@@ -61,6 +64,16 @@ private:
     void report(const Failure& failure, std::optional<Error>& last);
     void tell(News news);
 
+    /// What the lease holds, as it comes in page by page.
+    struct Listing {
+        /// The latest before the first page was asked for.
+        Term::Renewal renewal;
+        /// Of the first page. Later pages show no less.
+        Seq seq = 0;
+        std::vector<Entry> entries;
+    };
+
+    const KnownStore& store_;
     Link& link_;
     Link& renewals_;
     std::shared_ptr<Bridge> bridge_;
@@ -74,6 +87,11 @@ private:
 
     /// The latest lease, which may have ended.
     std::shared_ptr<Term> term_;
+    /// The latest under which the game has been told Ready.
+    std::shared_ptr<Term> ready_term_;
+    /// In a restored store: the deadline of the lease that the old store granted.
+    std::chrono::nanoseconds promised_until_{0};
+    /// Of the latest reply under `term_`.
     Seq seq_ = 0;
     /// The game waits for Ready.
     bool is_awaited_ = true;
@@ -81,8 +99,10 @@ private:
     bool is_in_doubt_ = true;
     /// The link's count of connections when the holdings were last compared.
     std::uint64_t compared_on_ = 0;
-    std::vector<Entry> listed_;
-    actors::TimePoint audit_due_;
+    Listing listing_;
+    /// A new revision alone calls for no comparison before this, so that work is done in between.
+    actors::TimePoint revisions_wait_until_;
+    actors::TimePoint supply_due_;
     bool knows_supply_ = false;
 
     actors::TimePoint round_start_;
@@ -90,8 +110,7 @@ private:
     std::size_t unanswered_ = 0;
     bool has_failed_ = false;
     bool has_refilled_ = false;
-    /// What the server counted for the lease at the end of this round, if it was asked.
-    std::optional<std::uint64_t> counted_;
+    bool has_compared_ = false;
     Milliseconds pause_{0};
     std::optional<Error> last_error_;
     /// Items in one request: even with the longest keys they fit into a message.

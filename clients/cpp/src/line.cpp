@@ -1,6 +1,7 @@
 #include "clients/cpp/src/line.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "clients/cpp/src/dialer.hpp"
@@ -16,6 +17,8 @@ constexpr Milliseconds longest_pause_for_one_node{160};
 // Small requests share a message, as each message costs a system call.
 constexpr std::size_t array_requests = 256;
 constexpr std::size_t array_bytes = std::size_t{32} << 10U;
+
+constexpr const char* store_replaced = "the server's store has been replaced";
 
 }  // namespace
 
@@ -108,7 +111,7 @@ void Line::greet(std::unique_ptr<Socket> socket) {
     socket_ = std::move(socket);
     socket_->start({
         .on_message = [this](std::string& message) { on_message(message); },
-        .on_writable = [this] { flush(); },
+        .on_writable = [this] { phase_ == Phase::probing ? probe_or_open() : flush(); },
         .on_broken =
             [this](const std::string& cause) { break_off("the connection broke (" + cause + ")"); },
     });
@@ -118,12 +121,19 @@ void Line::greet(std::unique_ptr<Socket> socket) {
 }
 
 void Line::on_message(std::string& message) {
+    if (is_outdated()) {
+        return break_off(store_replaced);
+    }
     if (const auto fault = decode(message, *this)) {
         // A repeat would meet the same.
         for (auto& [id, call] : calls_) {
             call.request.is_repeatable &= !call.is_in_flight;
         }
         return break_off(*fault);
+    }
+    // The next socket starts afresh, and so sorts out the calls and watches of the old store.
+    if (is_outdated()) {
+        return break_off(store_replaced);
     }
     if (is_server_troubled_ && std::ranges::none_of(calls_, [](const auto& one) {
             return one.second.is_in_flight && !one.second.request.wait;
@@ -133,18 +143,56 @@ void Line::on_message(std::string& message) {
     hand_over_moved_zones();
 }
 
-void Line::on_greeted(std::optional<Failure> failure) {
-    if (failure) {
+void Line::on_greeted(const Answer& answer) {
+    if (const auto& failure = answer.failure) {
         if (failure->error == Error::unauthorized || failure->error == Error::forbidden) {
             fail_calls(*failure, [](const Call&) { return true; });
         }
         return break_off("hello was refused (" + failure->message + ")");
     }
-    dial_timer_.cancel();
-    phase_ = Phase::open;
-    pause_ = {};
-    commons_.owner.on_opened(*this);
-    flush();
+    era_ = commons_.store.note_identity(answer.store);
+    unprobed_.clear();
+    probes_in_flight_ = 0;
+    for (const auto& [id, call] : calls_) {
+        if (call.request.names_seq && call.era == era_) {
+            unprobed_[call.request.zone] = commons_.store.seq_of(call.request.zone);
+        }
+    }
+    phase_ = Phase::probing;
+    probe_or_open();
+}
+
+// An older copy of the store has the same identity, and only a zone's seq gives it away. So before
+// a call that names a seq goes out on a new socket, a harmless request reads its zone's.
+void Line::probe_or_open() {
+    if (unprobed_.empty()) {
+        dial_timer_.cancel();
+        phase_ = Phase::open;
+        pause_ = {};
+        commons_.owner.on_opened(*this);
+        return flush();
+    }
+    if (probes_in_flight_ > 0 || !socket_->is_writable()) {
+        return;
+    }
+    std::string message;
+    for (const auto& [zone, least] : unprobed_ | std::views::take(array_requests)) {
+        message += probes_in_flight_++ == 0 ? "[" : ",";
+        message += encode(hello_id, List{.zone = zone, .limit = 1})->text;
+    }
+    socket_->write(message + ']');
+}
+
+void Line::on_probed(const Answer& answer) {
+    if (probes_in_flight_ == 0) {
+        return break_off("hello was answered twice");
+    }
+    --probes_in_flight_;
+    const auto probed = unprobed_.extract(unprobed_.begin());
+    if (answer.seq) {
+        commons_.store.note_seq(era_, probed.key(), *answer.seq, probed.mapped());
+    }
+    probe_or_open();
 }
 
 void Line::break_off(const std::string& cause) {
@@ -170,15 +218,21 @@ void Line::break_off(const std::string& cause) {
 }
 
 void Line::flush() {
+    if (is_outdated()) {
+        return break_off(store_replaced);
+    }
     if (!is_open() || is_server_troubled_ || !socket_->is_writable()) {
         return;
     }
     std::string message;
     std::size_t count = 0;
+    const auto is_for_old_store = [this](const Call& call) { return call.era && call.era < era_; };
+    bool has_old = false;
     for (bool is_alone = false; !is_alone && !unsent_.empty() && count < array_requests;
          unsent_.pop_front()) {
         Call& call = calls_.at(unsent_.front());
-        if (moved_zones_.contains(call.request.zone)) {
+        has_old |= is_for_old_store(call);
+        if (is_for_old_store(call) || moved_zones_.contains(call.request.zone)) {
             continue;
         }
         is_alone = call.request.wait || message.size() + call.request.text.size() > array_bytes;
@@ -188,9 +242,13 @@ void Line::flush() {
         message += count++ == 0 ? "" : ",";
         message += call.request.text;
         call.is_in_flight = true;
+        call.least_seq = commons_.store.seq_of(call.request.zone);
     }
     if (count > 0) {
         socket_->write(count == 1 ? std::move(message) : '[' + message + ']');
+    }
+    if (has_old) {
+        fail_calls({Error::unreachable, store_replaced}, is_for_old_store);
     }
 }
 
@@ -219,17 +277,19 @@ void Line::hand_over_moved_zones() {
 
 AnyReply* Line::reply_for(RequestId id) {
     if (phase_ != Phase::open) {
-        return phase_ == Phase::greeting && id == hello_id ? &greeting_ : nullptr;
+        const bool is_opening = phase_ == Phase::greeting || phase_ == Phase::probing;
+        return is_opening && id == hello_id ? &greeting_ : nullptr;
     }
     const auto call = calls_.find(id);
     return call != calls_.end() && call->second.is_in_flight ? &call->second.request.reply
                                                              : nullptr;
 }
 
-void Line::on_answered(RequestId id, std::optional<Failure> failure) {
+void Line::on_answered(RequestId id, Answer answer) {
     if (id == hello_id) {
-        return on_greeted(std::move(failure));
+        return phase_ == Phase::greeting ? on_greeted(answer) : on_probed(answer);
     }
+    std::optional<Failure>& failure = answer.failure;
     if (failure && failure->error == Error::moved && Address::parse(failure->address)) {
         Call& call = calls_.at(id);
         call.is_in_flight = false;
@@ -239,11 +299,17 @@ void Line::on_answered(RequestId id, std::optional<Failure> failure) {
     const bool has_other_ways = addresses_.size() > 1 || addresses_ != commons_.options.addresses;
     is_server_troubled_ |= failure && failure->error == Error::unavailable && has_other_ways;
     Call call = std::move(calls_.extract(id).mapped());
+    if (answer.seq) {
+        commons_.store.note_seq(era_, call.request.zone, *answer.seq, call.least_seq);
+    }
     failure ? call.done(std::move(*failure)) : call.done(std::move(call.request.reply));
 }
 
 void Line::on_event(Event event) {
-    commons_.owner.on_event(std::move(event));
+    if (is_open() && !is_outdated()) {
+        commons_.store.note_seq(era_, event.zone, event.seq, 0);
+        commons_.owner.on_event(std::move(event));
+    }
 }
 
 }  // namespace numberhub::client::detail

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clients/cpp/src/codec.hpp"
+#include "clients/cpp/src/known_store.hpp"
 #include "clients/cpp/src/socket.hpp"
 #include "numberhub/connection.hpp"
 
@@ -20,6 +21,10 @@ struct Call {
     actors::TimePoint deadline;
     /// Without it, a call also fails as soon as an attempt to connect does.
     bool may_repeat = false;
+    /// If it has one, it is sent only to the store of that era.
+    std::optional<Era> era;
+    /// What its zone's seq was known to have reached when it was sent.
+    Seq least_seq = 0;
     bool is_in_flight = false;
     /// It was in flight when a socket broke.
     bool is_in_doubt = false;
@@ -50,6 +55,7 @@ public:
         Owner& owner;
         actors::IoDispatcher& home;
         const ConnectionOptions& options;
+        KnownStore& store;
         std::string hello;
     };
 
@@ -69,11 +75,15 @@ public:
     void stop();
 
 private:
-    enum class Phase : std::uint8_t { idle, dialing, greeting, open, stopped };
+    enum class Phase : std::uint8_t { idle, dialing, greeting, probing, open, stopped };
 
     void greet(std::unique_ptr<Socket> socket);
     void on_message(std::string& message);
-    void on_greeted(std::optional<Failure> failure);
+    void on_greeted(const Answer& answer);
+    void probe_or_open();
+    void on_probed(const Answer& answer);
+    /// Whether the store has been found replaced since this socket was greeted.
+    [[nodiscard]] bool is_outdated() const { return is_open() && era_ != commons_.store.era(); }
     void break_off(const std::string& cause);
     void flush();
     void hand_over_moved_zones();
@@ -82,7 +92,7 @@ private:
     void fail_calls(const Failure& failure, Choose is_chosen);
 
     AnyReply* reply_for(RequestId id) override;
-    void on_answered(RequestId id, std::optional<Failure> failure) override;
+    void on_answered(RequestId id, Answer answer) override;
     void on_event(Event event) override;
 
     const Commons& commons_;
@@ -93,6 +103,11 @@ private:
     Phase phase_ = Phase::idle;
     std::unique_ptr<Socket> socket_;
     AnyReply greeting_;
+    Era era_{};
+    /// The zones whose seq is still to be checked on this socket, with the least that it may be.
+    std::map<std::string, Seq> unprobed_;
+    /// For the first so many of them, in their order.
+    std::size_t probes_in_flight_ = 0;
     std::string last_break_;
     Milliseconds pause_{0};
     actors::Timer dial_timer_;

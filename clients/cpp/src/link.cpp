@@ -21,9 +21,9 @@ std::string random_session() {
 
 }  // namespace
 
-Link::Link(const ConnectionOptions& options, Hooks hooks)
+Link::Link(const ConnectionOptions& options, KnownStore& store, Hooks hooks)
     : hooks_(std::move(hooks)),
-      commons_{*this, home_, options, encode_hello(random_session(), options.token)},
+      commons_{*this, home_, options, store, encode_hello(random_session(), options.token)},
       main_(&lines_.try_emplace({}, commons_).first->second) {}
 
 void Link::stop() {
@@ -51,11 +51,13 @@ void Link::call(RequestId id, const AnyRequest& request, Repeat repeat, Callback
             [refuse = std::move(done), failure = encoded.failure()] { refuse(failure); });
     }
     const auto wait = std::clamp(encoded->wait.value_or(Milliseconds{0}), {}, longest_wait);
+    const bool is_for_one_store = repeat == Repeat::never || encoded->names_seq;
+    const auto era = is_for_one_store ? std::optional{commons_.store.era()} : std::nullopt;
     const auto route = routes_.find(encoded->zone);
     (route != routes_.end() ? route->second : main_)
-        ->add(id,
-              {std::move(*encoded), std::move(done),
-               home_.now() + commons_.options.request_timeout + wait, repeat == Repeat::if_safe});
+        ->add(id, {std::move(*encoded), std::move(done),
+                   home_.now() + commons_.options.request_timeout + wait, repeat == Repeat::if_safe,
+                   era});
     watch_deadlines();
 }
 

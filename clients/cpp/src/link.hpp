@@ -14,7 +14,8 @@ namespace numberhub::client::detail {
 class Link final : private Line::Owner {
 public:
     using Callback = actors::Function<void(Result<AnyReply>)>;
-    /// With `never`, a call also fails as soon as an attempt to connect does.
+    /// With `never`, a call also fails as soon as an attempt to connect does. Such a call, and one
+    /// that names a seq, fails rather than go to a store that has replaced the one of its time.
     enum class Repeat : std::uint8_t { if_safe, never };
 
     struct Hooks {
@@ -23,8 +24,8 @@ public:
         actors::Function<void(Event)> on_event;
     };
 
-    /// `options` must outlive it.
-    explicit Link(const ConnectionOptions& options, Hooks hooks = {});
+    /// `options` and `store` must outlive it.
+    Link(const ConnectionOptions& options, KnownStore& store, Hooks hooks = {});
     ~Link() { stop(); }
 
     [[nodiscard]] actors::Dispatcher& home() { return home_; }

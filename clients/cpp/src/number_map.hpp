@@ -29,6 +29,11 @@ public:
         return place == nowhere ? nullptr : &(*this)[place];
     }
 
+    [[nodiscard]] Value* find(Number number) {
+        const Place place = place_of(number);
+        return place == nowhere ? nullptr : &(*this)[place];
+    }
+
     [[nodiscard]] Value& at(Number number) {
         const Place place = place_of(number);
         if (place == nowhere) {

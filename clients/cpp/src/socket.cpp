@@ -1,6 +1,5 @@
 #include "clients/cpp/src/socket.hpp"
 
-#include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -88,8 +87,7 @@ public:
     void cut() {
         is_cut_ = true;
         resolver_.cancel();
-        error_code ignored;
-        tcp_socket().close(ignored);
+        transport().close();
     }
 
 private:
@@ -115,20 +113,35 @@ private:
         return {shared_from_this(), next};
     }
 
-    Transport::Tcp& tcp_socket() { return websocket_.next_layer().next_layer(); }
+    Transport& transport() { return websocket_.next_layer(); }
 
     void connect(const tcp::resolver::results_type& endpoints) {
-        asio::async_connect(tcp_socket(), endpoints, step(&Stream::on_connected));
+        try_endpoint(endpoints.begin(), asio::error::host_not_found);
     }
 
-    void on_connected(const tcp::endpoint& /*endpoint*/) {
-        error_code ignored;
-        tcp_socket().set_option(tcp::no_delay(true), ignored);
+    /// Goes on to the name's next record if this one fails. `error` is why the one before did.
+    void try_endpoint(tcp::resolver::results_type::const_iterator record, error_code error) {
+        for (; record != tcp::resolver::results_type::const_iterator{}; ++record) {
+            error = transport().open(record->endpoint().protocol());
+            if (!error) {
+                auto on_done = [self = shared_from_this(), record](const error_code& failure) {
+                    if (!self->is_cut_) {
+                        failure ? self->try_endpoint(std::next(record), failure)
+                                : self->on_connected();
+                    }
+                };
+                return transport().async_connect(record->endpoint(), std::move(on_done));
+            }
+        }
+        fail(error);
+    }
+
+    void on_connected() {
         if (!tls_) {
             return upgrade();
         }
         try {
-            websocket_.next_layer()
+            transport()
                 .secure(*tls_, address_.host)
                 .async_handshake(asio::ssl::stream_base::client, step(&Stream::upgrade));
         } catch (const boost::system::system_error& error) {
@@ -160,7 +173,7 @@ private:
 
     void fail(const error_code& error) {
         cut();
-        const std::string cause = websocket_.next_layer().explain(error);
+        const std::string cause = transport().explain(error);
         is_started_ ? handlers_.on_broken(cause) : on_open_(cause);
     }
 

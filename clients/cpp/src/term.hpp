@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <ctime>
 #include <memory>
+#include <mutex>
 #include <string>
-#include <utility>
+
+#include "clients/cpp/src/known_store.hpp"
 
 namespace numberhub::client::detail {
 
@@ -20,34 +22,60 @@ inline std::chrono::nanoseconds boot_time() {
 }
 
 /// One lease, and how long its numbers may be used. Any thread may call it.
+///
+/// A number that is forced from the lease stays in quarantine only until the deadline of that
+/// moment. So a renewal moves the deadline only once the revision that it showed has been applied.
 class Term {
 public:
-    /// `validity` is the ttl less the margin, and `sent` when the request for the lease was.
-    Term(std::string zone, std::uint64_t token, std::chrono::nanoseconds validity,
-         std::chrono::nanoseconds sent)
-        : zone_(std::move(zone)), token_(token), validity_(validity), sent_(sent) {}
+    struct Grant {
+        std::string zone;
+        std::uint64_t token = 0;
+        /// The ttl less the margin.
+        std::chrono::nanoseconds validity{};
+        /// The time and the era in which the request for the lease was made.
+        std::chrono::nanoseconds sent{};
+        Era era{};
+    };
 
-    [[nodiscard]] const std::string& zone() const { return zone_; }
-    [[nodiscard]] std::uint64_t token() const { return token_; }
+    /// One that the server has acknowledged, and that was sent no earlier than `sent`.
+    struct Renewal {
+        std::chrono::nanoseconds sent{};
+        Seq revision = 0;
+    };
 
-    [[nodiscard]] bool is_valid() const {
-        return !has_ended() && boot_time() < sent_.load() + validity_;
-    }
-    [[nodiscard]] bool has_ended() const { return has_ended_; }
-    void end() { has_ended_ = true; }
+    Term(Grant grant, const KnownStore& store);
 
-    /// The server has acknowledged a renewal that was sent no earlier than `sent`.
-    void extend(std::chrono::nanoseconds sent) { sent_ = sent; }
-    [[nodiscard]] std::chrono::nanoseconds renewal_due() const {
-        return sent_.load() + validity_ / 4;
-    }
+    [[nodiscard]] const std::string& zone() const { return grant_.zone; }
+    [[nodiscard]] std::uint64_t token() const { return grant_.token; }
+    [[nodiscard]] std::chrono::nanoseconds validity() const { return grant_.validity; }
+    [[nodiscard]] std::chrono::nanoseconds deadline() const { return deadline_; }
+
+    [[nodiscard]] bool is_valid() const { return !has_ended() && boot_time() < deadline(); }
+    [[nodiscard]] bool has_ended() const { return is_ended_ || store_.era() != grant_.era; }
+    /// It has ended only because the store that granted it has been replaced.
+    [[nodiscard]] bool has_lost_its_store() const { return !is_ended_ && has_ended(); }
+    void end();
+
+    void on_renewed(Renewal renewal);
+    [[nodiscard]] Renewal latest_renewal() const;
+    /// Whether a renewal has shown a revision that is not applied yet.
+    [[nodiscard]] bool is_behind() const;
+    /// The game's news has all changes up to `seq`. `earlier` is what latest_renewal() gave before
+    /// they were asked for. It counts even if later renewals show later revisions, so a steady
+    /// stream of revisions cannot keep the deadline from moving.
+    void on_applied(Seq seq, Renewal earlier);
 
 private:
-    std::string zone_;
-    std::uint64_t token_;
-    std::chrono::nanoseconds validity_;
-    std::atomic<std::chrono::nanoseconds> sent_;
-    std::atomic<bool> has_ended_ = false;
+    void extend_if_applied(Renewal renewal);
+
+    const Grant grant_;
+    const KnownStore& store_;
+    std::atomic<std::chrono::nanoseconds> deadline_;
+    std::atomic<bool> is_ended_ = false;
+
+    mutable std::mutex mutex_;
+    Renewal latest_;
+    Seq applied_ = 0;
 };
 
 /// Renews the lease on the link's thread until it ends. That goes on past the deadline, as a

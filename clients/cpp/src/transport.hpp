@@ -2,19 +2,23 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
+#include <boost/beast/core/bind_handler.hpp>
 #include <boost/beast/websocket/teardown.hpp>
+#include <cerrno>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "clients/cpp/src/fork.hpp"
 #include "numberhub/connection.hpp"
 
 namespace numberhub::client::detail {
 
 /// The stream under a WebSocket: TCP, with or without TLS. Being one type, it lets Beast be
-/// compiled once.
+/// compiled once. It keeps its socket from Beast, as only close() may close a private socket.
 class Transport {
 public:
     using executor_type = boost::asio::io_context::executor_type;
@@ -22,9 +26,37 @@ public:
     using Secure = boost::asio::ssl::stream<Tcp&>;
 
     explicit Transport(boost::asio::io_context& io) : tcp_(io) {}
+    ~Transport() { close(); }
 
     executor_type get_executor() noexcept { return tcp_.get_executor(); }
-    Tcp& next_layer() { return tcp_; }
+
+    /// Replaces the socket with a new one, to be connected.
+    [[nodiscard]] boost::system::error_code open(const boost::asio::ip::tcp& protocol) {
+        close();
+        const int descriptor = open_private_socket(protocol.family());
+        if (descriptor < 0) {
+            return {errno, boost::system::system_category()};
+        }
+        boost::system::error_code error;
+        if (tcp_.assign(protocol, descriptor, error)) {
+            close_private_socket(descriptor);
+            return error;
+        }
+        boost::system::error_code ignored;
+        tcp_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
+        return {};
+    }
+
+    template <class Handler>
+    void async_connect(const boost::asio::ip::tcp::endpoint& endpoint, Handler&& handler) {
+        tcp_.async_connect(endpoint, std::forward<Handler>(handler));
+    }
+
+    void close() {
+        if (boost::system::error_code ignored; tcp_.is_open()) {
+            close_private_socket(tcp_.release(ignored));
+        }
+    }
 
     /// Throws boost::system::system_error.
     static boost::asio::ssl::context trusting(const Tls& options) {
@@ -79,12 +111,17 @@ public:
         }
     }
 
+    /// Beast calls this when the server has been silent for too long.
+    friend void beast_close_socket(Transport& transport) { transport.close(); }
+
     /// The WebSocket's close frames have marked the end already, so TLS need not.
     template <class Handler>
-    friend void async_teardown(boost::beast::role_type role, Transport& transport,
+    friend void async_teardown(boost::beast::role_type /*role*/, Transport& transport,
                                Handler&& handler) {
-        boost::beast::websocket::async_teardown(role, transport.tcp_,
-                                                std::forward<Handler>(handler));
+        transport.close();
+        boost::asio::post(transport.get_executor(),
+                          boost::beast::bind_front_handler(std::forward<Handler>(handler),
+                                                           boost::system::error_code{}));
     }
 
 private:

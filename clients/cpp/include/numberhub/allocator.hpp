@@ -50,7 +50,7 @@ struct AllocatorOptions {
 /// Why acquire() gave no number.
 enum class Denial : std::uint32_t {
     none_at_hand,   ///< More are being fetched. Try again in a later tick.
-    no_lease,       ///< It is not ready yet, or lost, or closed.
+    no_lease,       ///< is_valid() is false.
     unknown_pool,   ///< The pool is not among AllocatorOptions::pools.
     bad_object,     ///< The key is not 1 to 256 bytes of UTF-8.
     object_in_use,  ///< The object has a number already.
@@ -115,12 +115,14 @@ struct Notice {
 
 /// Hands out one zone's numbers from blocks that it has reserved ahead under a lease. For one
 /// thread at a time. Only wait_until_ready(), close() and the destructor ever wait.
+/// In the child of a fork() it has no lease, and leaves the parent's alone.
 /// docs/client.md states the safety contract.
 class Allocator {
 public:
     static constexpr Milliseconds default_close_timeout{2'000};
 
-    /// Fails for bad options. It does not wait for the server.
+    /// Fails for bad options, or a connection from before a fork(). It does not wait for the
+    /// server.
     static Result<Allocator> open(const Connection& connection, AllocatorOptions options) noexcept;
 
     /// One that has been moved from may only be assigned to or destroyed.
@@ -137,7 +139,8 @@ public:
     [[nodiscard]] std::vector<Notice> poll() noexcept;
 
     /// Whether the objects' numbers may be used now. Once the lease is lost, it stays false until
-    /// reclaim() has succeeded.
+    /// reclaim() has succeeded. It is also false from when a number is found to have been taken
+    /// from the lease until poll() has reported that.
     [[nodiscard]] bool is_valid() noexcept;
 
     Result<Number, Denial> acquire(std::string_view pool, std::string_view object) noexcept;

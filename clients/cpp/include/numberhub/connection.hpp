@@ -52,7 +52,8 @@ struct ConnectionOptions {
 
 /// Pipelined requests to numberhub. It connects, and reconnects, in the background. Any thread may
 /// call it, and copies are the same connection. When the last copy and the last Allocator on it are
-/// gone, unanswered futures fail, and callbacks are dropped.
+/// gone, unanswered futures fail, and callbacks are dropped. In the child of a fork(), requests
+/// fail at once as `unreachable`: the child must open a connection of its own.
 class Connection {
 public:
     /// Fails for bad options, or if threads cannot be started. It does not wait for the server.

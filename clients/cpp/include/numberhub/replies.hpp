@@ -105,11 +105,15 @@ struct Leased {
     std::uint64_t lease = 0;
     Milliseconds ttl{0};
     std::uint64_t held = 0;
+    Seq revision = 0;
 };
 
 struct Renewed {
     Seq seq = 0;
     Milliseconds ttl{0};
+    /// The seq of the latest change that anyone else made to the lease. If it is above the seq of
+    /// your last List, list again before you count on this renewal.
+    Seq revision = 0;
 };
 
 struct Transferred {
@@ -147,6 +151,8 @@ struct Event {
     std::string sequence;
     std::uint64_t first = 0;
     std::uint64_t count = 0;
+    /// Those of `numbers` that were held already, and that a repeat has given a new `since`.
+    std::vector<Number> existing;
 };
 
 }  // namespace numberhub::client

@@ -25,6 +25,8 @@ struct Register {
     std::string tag;
     std::string hash_key;
     std::optional<Milliseconds> wait;
+    /// An exact claim then skips no cooldown, but for a quarantine of this very owner.
+    bool reclaim = false;
 };
 
 struct Item {
@@ -42,6 +44,7 @@ struct RegisterAll {
     std::optional<std::uint64_t> lease;
     std::string tag;
     std::string hash_key;
+    bool reclaim = false;
 };
 
 struct Unregister {
@@ -126,6 +129,7 @@ struct Transfer {
     std::vector<Number> numbers;
     std::uint64_t lease = 0;
     std::string to;
+    std::optional<Seq> if_seq;
 };
 
 struct Sweep {
@@ -142,6 +146,7 @@ struct Sweep {
     bool dry_run = false;
 };
 
+/// Fails as `stale` unless its values are above all that the connection has had of the sequence.
 struct Next {
     using Reply = Issued;
     std::string zone;
@@ -233,7 +238,9 @@ struct Suspend {
 struct Resume {
     using Reply = Done;
     std::string zone;
+    /// Without it, every pool of the zone.
     std::string pool;
+    bool force = false;
 };
 
 using AnyRequest =

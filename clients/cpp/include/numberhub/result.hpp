@@ -54,6 +54,8 @@ struct Conflict {
     Error error = Error::bad_request;
     std::string object;
     std::optional<Number> number;
+    /// For `stale`.
+    std::optional<Seq> since;
 };
 
 struct Failure {
@@ -62,6 +64,8 @@ struct Failure {
     std::optional<Milliseconds> retry_after;
     std::vector<Conflict> conflicts;
     std::string address;
+    /// For `stale`: the seq at which the target was last given to anyone.
+    std::optional<Seq> since;
 };
 
 struct Done {
