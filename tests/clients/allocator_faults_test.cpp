@@ -90,7 +90,8 @@ TEST_CASE("the deadline is the ttl less the margin from when a renewal was sent,
     REQUIRE(eventually([&] {
         site.relay.hold_replies(true);
         std::this_thread::sleep_for(100ms);
-        const bool holds_renewal = site.relay.held_replies().find(":4000}") != std::string::npos;
+        const bool holds_renewal =
+            site.relay.held_replies().find(R"("ttl_ms":4000,"revision")") != std::string::npos;
         site.relay.hold_replies(holds_renewal);
         std::this_thread::sleep_for(20ms);
         return holds_renewal;
@@ -146,6 +147,28 @@ TEST_CASE(
     CHECK(game.spawn("boat") >= 40);
     CHECK(game.until([&] { return agrees(site, game, 2); }));
     CHECK(site.pool().registered == 2 + theft.objects.size());
+}
+
+TEST_CASE("reclaiming reports a number as gone while it cools from another holder") {
+    Site site("[zones.world]\ncooldown_ms = 0\npools.hulls = { ranges = [[1, 1000]] }\n");
+    Game game(site.connect(), {.owner = "east", .pools = {"hulls"}, .ttl = 2s});
+    const Number tank = game.spawn("tank", "hulls");
+    const Number jeep = game.spawn("jeep", "hulls");
+    site.relay.refuse(true);
+    site.relay.cut();
+    const Register theft{.zone = "world", .object = "thief", .number = jeep};
+    REQUIRE(eventually([&] { return outcome(site.ask(theft)) == "ok"; }));
+    REQUIRE(eventually([&] { return site.pool("hulls").free == 999; }));
+    must(site.ask(SetPool{"world", "hulls", {.ranges = {{1, 1000}}, .cooldown = 100s}}));
+    must(site.ask(Unregister{"world", {"thief"}}));
+
+    site.relay.refuse(false);
+    reclaim(game);
+    const auto lost = game.told(Kind::object_lost);
+    REQUIRE(lost.size() == 1);
+    CHECK(lost[0].object == "jeep");
+    CHECK(lost[0].failure.error == Error::number_taken);
+    CHECK(must(site.ask(Lookup{"world", "tank"})).number == tank);
 }
 
 TEST_CASE("a successor keeps the objects, and its predecessor cannot take the lease back") {

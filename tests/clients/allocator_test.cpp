@@ -152,6 +152,15 @@ TEST_CASE("fixed objects are claimed first, and one that is taken is told of bef
     CHECK(must(ids.acquire("generic", "tank")) > 3);
 }
 
+TEST_CASE("a fixed object's first claim skips a cooldown, as any exact claim of the game does") {
+    const Site site("[zones.world]\ncooldown_ms = 100000\n");
+    must(site.ask(Register{.zone = "world", .object = "earlier", .number = 7}));
+    must(site.ask(Unregister{"world", {"earlier"}}));
+    const Game game(site.connect(), {.owner = "east", .objects = {{"gate", 7}}});
+    CHECK(game.ids.number_of("gate") == 7U);
+    CHECK(must(site.ask(Lookup{"world", "gate"})).number == 7);
+}
+
 TEST_CASE("closing ends the lease and leaves nothing held") {
     const Site site;
     std::optional<Game> game(std::in_place, site.connect(), AllocatorOptions{.owner = "east"});

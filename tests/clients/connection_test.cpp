@@ -16,7 +16,8 @@ TEST_CASE("objects are registered, looked up, listed, swept and unregistered") {
     CHECK(tank.number == 100);
     CHECK(tank.pool == "shots");
     CHECK(tank.seq == 1);
-    CHECK(must(site.ask(Register{"world", odd})).existing);
+    const auto again = must(site.ask(Register{"world", odd}));
+    CHECK(again.existing);
 
     const auto crew = site.ask(RegisterAll{"world", {{"a"}, {"b", "shots"}, {"c", "", 7}}});
     CHECK(must(crew).numbers == std::vector<Number>{1, 101, 7});
@@ -30,7 +31,7 @@ TEST_CASE("objects are registered, looked up, listed, swept and unregistered") {
     CHECK(entry.state == State::registered);
     CHECK(entry.object == odd);
     CHECK(entry.tag == "match");
-    CHECK(entry.since == 1);
+    CHECK(entry.since == again.seq);
     CHECK(must(site.ask(Find{"c"})).zone == "world");
     const auto page = must(site.ask(List{.zone = "world", .limit = 3}));
     CHECK(page.entries.size() == 3);

@@ -58,6 +58,11 @@ void Relay::play_dead() {
     is_dead_ = true;
 }
 
+void Relay::refuse(bool refuses) {
+    const std::lock_guard lock(mutex_);
+    refuses_ = refuses;
+}
+
 void Relay::cut() {
     const std::lock_guard lock(mutex_);
     for (Pair& pair : pairs_) {
@@ -82,6 +87,11 @@ void Relay::lose_replies() {
 void Relay::lose_requests_of_first() {
     const std::lock_guard lock(mutex_);
     pairs_.front().loses_requests = true;
+}
+
+void Relay::lose_replies_of_last() {
+    const std::lock_guard lock(mutex_);
+    pairs_.back().loses_replies = true;
 }
 
 void Relay::hold_replies(bool holds) {
@@ -119,8 +129,9 @@ void Relay::accept() {
     }
     pair.server = ::socket(AF_INET, SOCK_STREAM, 0);
     const sockaddr_in address = loopback(target_.value_or(0));
-    pair.is_over = !target_ || ::connect(pair.server, reinterpret_cast<const sockaddr*>(&address),
-                                         sizeof address) != 0;
+    pair.is_over =
+        !target_ || refuses_ ||
+        ::connect(pair.server, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0;
     send_at_once(pair.client);
     send_at_once(pair.server);
 }

@@ -22,12 +22,16 @@ public:
     void lead_to(std::optional<std::uint16_t> port);
     /// It accepts new connections and then says nothing, as a server that hangs.
     void play_dead();
+    /// Closes new connections at once, wherever it leads, until it is told otherwise.
+    void refuse(bool refuses);
 
     void cut();
     void lose_requests();
     void lose_replies();
     /// Only on the oldest connection.
     void lose_requests_of_first();
+    /// Only on the newest connection.
+    void lose_replies_of_last();
 
     /// Keeps the replies of every connection back, until it is told otherwise.
     void hold_replies(bool holds);
@@ -59,6 +63,7 @@ private:
     std::mutex mutex_;
     std::optional<std::uint16_t> target_;
     bool is_dead_ = false;
+    bool refuses_ = false;
     bool holds_replies_ = false;
     std::list<Pair> pairs_;
     std::string lost_;
