@@ -21,12 +21,19 @@ async function main() {
     const tag = "match-1";
 
     // A bundle gets all its numbers or none, and a repeat of it gets the same ones.
-    const { numbers } = await ask("/register", { objects: ["jeep", "jeep-gun"], tag });
+    const { numbers, seq } = await ask("/register", { objects: ["jeep", "jeep-gun"], tag });
     console.log(`the jeep has number ${numbers[0]}`);
     console.log(`number ${numbers[1]} is ${(await ask(`/numbers/${numbers[1]}`)).object}`);
 
-    // When the match ends, its tag finds all that it left.
-    console.log(`swept ${(await ask("/sweep", { tag })).released} objects`);
+    // The guard is the seq of the reply that gave the number. If anyone has registered the gun
+    // since, it is theirs, and this is refused as stale.
+    await ask("/unregister", { object: "jeep-gun", if_seq: seq });
+
+    // When the match ends, its tag finds all that it left. The list's seq spares whatever is
+    // registered after it, as by the next match of this name.
+    const left = await ask(`/numbers?tag=${tag}`);
+    const { released } = await ask("/sweep", { tag, if_seq: left.seq });
+    console.log(`swept ${released} of ${left.entries.length} objects`);
 }
 
 main().catch((error) => {
