@@ -291,9 +291,13 @@ void add_pool_commands(CLI::App& app) {
     Command suspending(pools, "suspend", "Stop draws from a pool",
                        "  numberhub pool suspend world generic");
     does_change(suspending, pool_request<client::Suspend>(suspending), "suspended");
-    Command resuming(pools, "resume", "Allow draws from a pool again",
-                     "  numberhub pool resume world generic");
-    does_change(resuming, pool_request<client::Resume>(resuming), "resumed");
+    Command resuming(pools, "resume", "Allow draws from a pool again, or from all of a zone's",
+                     "  numberhub pool resume world generic\n  numberhub pool resume world");
+    auto& resumption = resuming.make<client::Resume>();
+    resuming.zone(resumption.zone);
+    resuming.option("POOL", "", resumption.pool, "The pool (default: all)");
+    resuming.flag("--force", resumption.force, "Resume all, although a restore is too recent");
+    does_change(resuming, resumption, "resumed");
 }
 
 }  // namespace

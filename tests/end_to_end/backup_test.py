@@ -122,7 +122,10 @@ class BackupTest(ServerTest):
         for refusal in await client.ask("resume"), await client.ask("register", **reclaim):
             self.assertEqual(refusal["error"], "suspended")
             self.assertGreater(refusal["retry_after_ms"], 400_000)
-        self.assertTrue(self.server.rest("POST", "/v1/zones/world/resume", force=True)["ok"])
+        self.assertTrue(self.server.rest("POST", "/v1/zones/cave/resume", force=True)["ok"])
+        resume = ["pool", "resume", "world", "--server", f"127.0.0.1:{self.server.port}"]
+        self.refused("was restored", *resume)
+        self.succeed(*resume, "--force")
         await client.ok("register", **reclaim)
         await client.ok("register", object="drawn")
 
