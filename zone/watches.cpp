@@ -129,6 +129,13 @@ void Watches::publish(std::vector<SharedRow> rows) {
 void Watches::catch_up(History history) {
     const Seq published = history_.last();
     history_ = std::move(history);
+    // A watch may have been told to end at a change that was then not stored, such as a deletion.
+    // It would fall silent when another change got that seq.
+    for (const Listener& listener : listeners_) {
+        if (Seq last = *listener.last; last > history_.last()) {
+            listener.last->compare_exchange_strong(last, UINT64_MAX);
+        }
+    }
     if (!listeners_.empty()) {
         listeners_.gossip(News{history_.rows_after(published), history_.last()});
         drop_ended();
