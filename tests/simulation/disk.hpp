@@ -10,29 +10,25 @@
 
 namespace numberhub::simulation {
 
-/// A journal in memory, whose commits take time, and may fail before or after they are stored.
-class Disk final : public storage::Journal, public storage::Committer {
+/// A journal in memory.
+class Rows final : public storage::Journal {
 public:
-    using Observer = std::function<void(const storage::Append&)>;
-
-    Disk(World& world, Observer on_stored) : world_(world), on_stored_(std::move(on_stored)) {}
-
     std::vector<std::string> zones() override {
         std::vector<std::string> names;
-        names.reserve(rows_.size());
         for (const auto& [name, rows] : rows_) {
-            names.push_back(name);
+            if (storage::is_zone(name)) {
+                names.push_back(name);
+            }
         }
         return names;
     }
 
     void replay(std::string_view zone,
                 const std::function<void(std::string_view)>& visit) override {
-        if (!is_instant && world_.has_fault(10)) {
-            throw storage::StorageError("the read failed");
-        }
-        for (const storage::Append& row : rows_[std::string{zone}]) {
-            visit(row.bytes);
+        if (const auto found = rows_.find(zone); found != rows_.end()) {
+            for (const storage::Append& row : found->second) {
+                visit(row.bytes);
+            }
         }
     }
 
@@ -41,38 +37,81 @@ public:
             auto& kept = rows_[row.zone];
             kept.push_back(row);
             if (row.ends_snapshot) {
-                const auto first = std::find_if(kept.rbegin(), kept.rend(), [](const auto& one) {
-                    return one.begins_snapshot;
-                });
-                kept.erase(kept.begin(), std::prev(first.base()));
+                const auto first =
+                    std::ranges::find_last_if(kept, &storage::Append::begins_snapshot);
+                kept.erase(kept.begin(), first.begin());
             }
-            on_stored_(row);
         }
+    }
+
+    [[nodiscard]] Rows backup() const {
+        Rows copy = *this;
+        std::erase_if(copy.rows_, [](const auto& one) {
+            return !storage::is_zone(one.first) && one.first != storage::journal_of_restores();
+        });
+        return copy;
+    }
+
+private:
+    std::map<std::string, std::vector<storage::Append>, std::less<>> rows_;
+};
+
+/// Its reads may fail. Its commits take time, and may fail before or after they are stored.
+class Disk final : public storage::Journal, public storage::Committer {
+public:
+    using Observer = std::function<void(const storage::Append&)>;
+
+    Disk(World& world, Observer on_stored) : world_(world), on_stored_(std::move(on_stored)) {}
+
+    std::vector<std::string> zones() override { return contents.zones(); }
+
+    void replay(std::string_view zone,
+                const std::function<void(std::string_view)>& visit) override {
+        if (!is_instant_ && world_.has_fault(10)) {
+            world_.count("failed read");
+            throw storage::StorageError("the read failed");
+        }
+        contents.replay(zone, visit);
+    }
+
+    void commit(std::span<const storage::Append> rows) override {
+        contents.commit(rows);
+        std::ranges::for_each(rows, std::ref(on_stored_));
     }
 
     void submit(std::vector<storage::Append> rows, Done done) override {
         pending_.emplace_back(std::move(rows), std::move(done));
-        if (!has_power || is_instant) {
-            end_first(has_power, has_power);
+        if (!has_power_ || is_instant_) {
+            end_first(has_power_, has_power_);
             return;
         }
         world_.at(world_.now() + world_.latency(), [this] {
-            const bool works = !world_.has_fault(150);
+            const bool works = !world_.has_fault(300);
+            if (!works) {
+                world_.count("failed commit");
+            }
             end_first(works || world_.one_in(2), works);
         });
     }
 
     /// Each commit under way is stored or not, and later ones are lost.
     void cut_power() {
-        has_power = false;
+        has_power_ = false;
         while (!pending_.empty()) {
             end_first(world_.one_in(2), false);
         }
     }
 
-    bool has_power = true;
-    /// For starting a server, which the simulation does in one step.
-    bool is_instant = true;
+    /// For starting and stopping a server, which the simulation does in one step.
+    void work_instantly() {
+        has_power_ = is_instant_ = true;
+        while (!pending_.empty()) {
+            end_first(true, true);
+        }
+    }
+    void work_slowly() { is_instant_ = false; }
+
+    Rows contents;
 
 private:
     void end_first(bool is_stored, bool says_so) {
@@ -89,7 +128,8 @@ private:
 
     World& world_;
     Observer on_stored_;
-    std::map<std::string, std::vector<storage::Append>> rows_;
+    bool has_power_ = true;
+    bool is_instant_ = true;
     std::deque<std::pair<std::vector<storage::Append>, Done>> pending_;
 };
 

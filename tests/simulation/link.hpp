@@ -3,139 +3,104 @@
 #include <deque>
 #include <memory>
 
-#include "tests/simulation/referee.hpp"
-#include "tests/zone/node.hpp"
+#include "tests/simulation/server.hpp"
 
 namespace numberhub::simulation {
 
-using zone::test::Node;
-
-/// A request, and what its sender remembers of it.
+/// A request, and what its sender remembers of it. It lasts while any copy is on its way.
 struct Errand {
+    using Then = std::function<void(const Errand&, const zone::Reply&)>;
+
+    Errand(World& its_world, const zone::Request& its_request)
+        : world(its_world), request(its_request), first_sent(its_world.now()) {}
+    Errand(const Errand&) = delete;
+    Errand& operator=(const Errand&) = delete;
+    ~Errand() {
+        for (const auto& ask : asks) {
+            ask->settled = world.now();
+        }
+    }
+
+    World& world;
     zone::Request request;
-    zone::test::Items items;
-    std::shared_ptr<Tenure> tenure;
-    /// Of its latest attempt.
-    TimePoint sent_at;
-    unsigned attempts = 0;
+    // The request may point to these two.
+    std::vector<zone::Item> items;
+    zone::Setting settings;
+    /// What the referee was told of it.
+    std::vector<std::shared_ptr<Ask>> asks;
+    /// Gets the one reply that its sender hears, which is never `unavailable`.
+    Then then;
+
+    TimePoint first_sent;
+    TimePoint last_sent;
+    unsigned copies = 0;
 };
 
-/// A session over a network that is slow and breaks. It repeats what has no answer, in order, and
-/// checks the promises that hold for every reply.
+/// A client's way to the server, over a network that is slow and breaks. It repeats what has no
+/// answer, and has History check every reply.
 class Link {
 public:
-    using OnReply = std::function<void(const Errand&, const zone::Reply&)>;
-
-    /// `node` is empty while the server is down.
-    Link(World& world, std::unique_ptr<Node>& node, const Referee& referee, OnReply on_reply)
-        : world_(world), node_(node), referee_(referee), on_reply_(std::move(on_reply)) {}
-
-    [[nodiscard]] std::size_t open_errands() const { return open_.size(); }
-    [[nodiscard]] Seq last_seq() const { return last_seq_; }
-    /// Empty while there is no connection.
-    [[nodiscard]] const std::shared_ptr<zone::test::Client>& client() const { return client_; }
-
-    void send(std::shared_ptr<Errand> errand) {
-        auto attempt = std::make_shared<Attempt>(*this, std::move(errand));
-        open_.push_back(attempt);
-        if (!client_) {
-            return;
-        }
-        Errand& sent = *attempt->errand;
-        sent.sent_at = world_.now();
-        attempt->stored_when_sent = referee_.stored();
-        ++sent.attempts;
-        attempt->caller = client_;
-        attempt->calls.push_back({sent.request});
-        last_arrival_ = std::max(last_arrival_, world_.now() + world_.latency());
-        world_.at(last_arrival_, [this, attempt, run = runs_] {
-            if (run == runs_) {
-                node_->submit(attempt);
-            }
-        });
-    }
-
-    /// Handles the replies that have come, and mends the connection.
-    void poll() {
-        if (client_ && world_.has_fault(400)) {
-            hang_up();
-        }
-        if (!client_ && node_ && world_.one_in(5)) {
-            connect();
-        }
-        while (client_ && !open_.empty() && open_.front()->back_at <= world_.now()) {
-            const auto attempt = open_.front();
-            const auto* refusal = std::get_if<zone::Refusal>(&attempt->reply().outcome);
-            if (refusal != nullptr && refusal->error == zone::Error::unavailable) {
-                return hang_up();
-            }
-            open_.pop_front();
-            if (const auto seq = attempt->reply().seq) {
-                promise(*seq >= last_seq_, "requests take effect in the order sent");
-                promise(*seq >= attempt->stored_when_sent, "nothing stored is forgotten");
-                last_seq_ = *seq;
-            }
-            on_reply_(*attempt->errand, attempt->reply());
-        }
-    }
-
-    void on_server_death() {
-        ++runs_;
-        client_.reset();
-        abandoned_.reset();
-    }
-
-private:
-    struct Attempt final : zone::test::Sent {
-        Attempt(Link& its_link, std::shared_ptr<Errand> its_errand)
-            : link(its_link), errand(std::move(its_errand)) {}
-
-        void on_answered() override {
-            const Referee& referee = link.referee_;
-            promise(reply().seq.value_or(0) <= referee.stored(), "no reply is ahead of the disk");
-            const auto* refusal = std::get_if<zone::Refusal>(&reply().outcome);
-            if (refusal != nullptr && refusal->error == zone::Error::number_taken) {
-                const auto number =
-                    static_cast<Number>(refusal->conflicts.at(0).number.value_or(0));
-                const bool is_quarantined = refusal->retry_after_ms.has_value();
-                promise(referee.was_held(number, is_quarantined ? 0 : stored_when_sent),
-                        "no refusal is ahead of the disk");
-            }
-            back_at = link.world_.now() + link.world_.latency();
-        }
-
-        Link& link;
-        std::shared_ptr<Errand> errand;
-        Seq stored_when_sent = 0;
-        TimePoint back_at = TimePoint::max();
+    enum class Kind : std::uint8_t {
+        /// Like WebSocket with `hello`: in order, and a new connection supersedes the old one.
+        session,
+        /// Like REST: in any order, and a copy that was given up on may arrive long after.
+        no_session,
     };
 
-    /// The server does not notice, and what is on its way still arrives.
-    void hang_up() { abandoned_ = std::exchange(client_, nullptr); }
+    Link(World& world, Server& server, std::string_view name, Kind kind)
+        : world_(world), server_(server), name_(name), kind_(kind), store_(server.store()) {}
 
-    void connect() {
-        if (const auto old = std::exchange(abandoned_, nullptr)) {
-            old->supersede();
-            node_->disconnect(old);
-        }
-        client_ = std::make_shared<zone::test::Client>(world_.below(2));
-        last_arrival_ = world_.now();
-        for (const auto& attempt : std::exchange(open_, {})) {
-            send(attempt->errand);
-        }
-    }
+    [[nodiscard]] bool has_session() const { return kind_ == Kind::session; }
+    [[nodiscard]] std::size_t open_errands() const { return open_.size() + waiting_.size(); }
+    /// Whether a request that has no answer yet names this object.
+    [[nodiscard]] bool is_asking_for(std::string_view object) const;
+
+    void send(std::shared_ptr<Errand> errand);
+    /// Handles the replies that have come, and mends the connection.
+    void poll();
+    /// What is on its way still arrives.
+    void close();
+
+    // These are only for a session.
+    /// Its `hello` met a restored store, and the open errands were dropped.
+    std::function<void()> on_new_store;
+    /// The connection is new, or has lost its watch.
+    std::function<void()> on_no_watch;
+    std::function<void(const zone::Event&)> on_event;
+
+private:
+    class Connection;
+    struct Copy;
+
+    void transmit(const std::shared_ptr<Copy>& copy);
+    void poll_session();
+    void poll_each();
+    void connect();
+    void deliver(const Copy& copy, const zone::Reply& reply);
 
     World& world_;
-    std::unique_ptr<Node>& node_;
-    const Referee& referee_;
-    OnReply on_reply_;
+    Server& server_;
+    std::string_view name_;
+    Kind kind_;
+    unsigned store_;
 
-    std::shared_ptr<zone::test::Client> client_;
-    std::shared_ptr<zone::test::Client> abandoned_;
-    std::deque<std::shared_ptr<Attempt>> open_;
+    std::shared_ptr<Connection> connection_;
+    /// The server has not noticed that this one is broken.
+    std::shared_ptr<Connection> abandoned_;
+    std::deque<std::shared_ptr<Copy>> open_;
+    /// Registers that wait, which later replies overtake.
+    std::vector<std::shared_ptr<Copy>> waiting_;
     TimePoint last_arrival_;
     Seq last_seq_ = 0;
-    unsigned runs_ = 0;
 };
+
+/// Null if the request succeeded.
+[[nodiscard]] inline const zone::Refusal* refusal_in(const zone::Reply& reply) {
+    return std::get_if<zone::Refusal>(&reply.outcome);
+}
+
+[[nodiscard]] inline bool is_refused(const zone::Reply& reply, zone::Error error) {
+    return refusal_in(reply) != nullptr && refusal_in(reply)->error == error;
+}
 
 }  // namespace numberhub::simulation

@@ -1,126 +1,143 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
+#include <deque>
+#include <map>
 #include <memory>
 #include <set>
+#include <vector>
 
 #include "tests/simulation/world.hpp"
-#include "tests/zone/client.hpp"
-#include "zone/history.hpp"
 
 namespace numberhub::simulation {
 
-using zone::Number;
-using zone::Seq;
-using zone::test::Heard;
+/// A request that can end a promise early, or that sets its length.
+struct Ask {
+    enum class Kind : std::uint8_t {
+        /// A forced or unguarded release.
+        release,
+        claim,
+        reclaim,
+        transfer,
+        takeover_keep,
+        takeover_release,
+        delete_zone,
+        cooldown,
+    };
 
-inline constexpr Number highest_number = 40;
-/// Only exact claims take the numbers up to this.
-inline constexpr Number last_static = 4;
-inline constexpr Milliseconds cooldown = 400ms;
+    Kind kind;
+    Number first = 0;
+    Number last = first;
+    /// Who asks: an owner or, with no lease, the object.
+    std::string_view party;
+    /// Of a transfer.
+    std::string_view to;
+    /// Of a release: it reaches only the objects whose names start with this.
+    std::string_view prefix;
+    /// Zero for `reuse-oldest`, which asks to skip it.
+    Milliseconds cooldown{0};
 
-/// A game server's trust in one lease, or in having none.
-struct Tenure {
-    std::string owner;
-    std::optional<std::uint64_t> token;
-    TimePoint deadline = TimePoint::max();
-    /// Its owner has asked to end it.
-    bool is_given_up = false;
+    /// It can take effect from when it is sent until no copy of it is on its way.
+    TimePoint sent;
+    TimePoint settled = never;
+    /// What its sender was told, if that leaves no doubt.
+    bool is_granted = false;
+    bool is_refused = false;
 };
 
-/// Knows all that one zone has stored, and which game server uses which number.
+/// A process's trust in one lease, or in having none.
+struct Tenure {
+    /// Empty with no lease.
+    std::string_view owner;
+    Milliseconds ttl{0};
+    TimePoint asked;
+    Seq seq = 0;
+    /// By the process's own count, or when it gave the lease up. Once passed, it never moves.
+    TimePoint deadline = never;
+    /// The takeover that began it, if only one copy of that was sent.
+    const Ask* origin = nullptr;
+};
+
+/// "This number is yours", as one process was told it.
+struct Belief {
+    Number number = 0;
+    /// Empty for a reserved number.
+    std::string_view object;
+    const Tenure* tenure = nullptr;
+    /// The reply left no doubt that this was a new draw: no claim, repeat or hand-over.
+    bool is_drawn = false;
+    Seq seq = 0;
+    TimePoint asked;
+
+    TimePoint told;
+    TimePoint let_go = never;
+    /// How many restores came before it.
+    std::size_t store = 0;
+
+    [[nodiscard]] bool is_leased() const { return !tenure->owner.empty(); }
+    [[nodiscard]] std::string_view party() const { return is_leased() ? tenure->owner : object; }
+};
+
+/// What an operator sees of one zone on opening a backup.
+struct BackedUpZone {
+    TimePoint taken;
+    bool exists = false;
+    Milliseconds longest_ttl{0};
+    std::map<Number, std::string> unleased;
+};
+
+/// Holds one zone to this promise: from when a process is told that a number is its own until it
+/// lets go or its own deadline passes, and for the cooldown after, nobody else gets that number,
+/// unless someone asked for just that.
+///
+/// It knows only what each process asked and was told, and when. It sees nothing of the server.
 class Referee {
 public:
-    struct Holding {
-        std::string object;
-        std::string owner;
-    };
-    using Holdings = std::map<Number, Holding>;
-
     explicit Referee(World& world) : world_(world) {}
 
-    [[nodiscard]] Seq stored() const { return events_.size(); }
-    [[nodiscard]] const Heard& event(Seq seq) const { return events_.at(seq - 1); }
-    [[nodiscard]] const Holdings& at(Seq seq) const { return states_.at(seq); }
-    [[nodiscard]] bool has_ever_stored(const std::string& object) const {
-        return objects_.contains(object);
-    }
+    std::shared_ptr<Ask> asked(const Ask& ask);
+    void restored(const BackedUpZone& backup);
 
-    void store(const std::string& bytes) {
-        struct Start final : zone::RecordVisitor {
-            void row_start(const zone::RowStart& start) override { seq = start.seq; }
-            Seq seq = 0;
-        } start;
-        zone::read_records(bytes, start);
-        promise(start.seq == stored(), "seq has no gaps, and never goes back");
-        zone::for_each_event({}, {.after = start.seq, .bytes = bytes},
-                             [this](const zone::Event& event) { apply(Heard{event}); });
-    }
+    // What these two return lasts as long as the referee, and the process keeps it up to date.
+    Tenure& told_lease(const Tenure& tenure, bool by_takeover);
+    Belief& told_number(const Belief& belief);
 
-    /// Whether the number was held at some seq from `first` on.
-    [[nodiscard]] bool was_held(Number number, Seq first) const {
-        return std::any_of(states_.begin() + static_cast<std::ptrdiff_t>(first), states_.end(),
-                           [number](const Holdings& state) { return state.contains(number); });
-    }
+    void told_lease_ended(const Tenure& tenure);
+    void told_values(std::uint64_t first, std::uint64_t count);
 
-    void begin_use(Number number, const std::shared_ptr<const Tenure>& tenure, bool is_drawn) {
-        Use& use = uses_.at(number);
-        if (use.tenure && is_drawn) {
-            promise(world_.now() - cooldown >= std::min(use.end, use.tenure->deadline),
-                    "a number cools after its last use");
-        } else if (use.tenure && use.tenure->owner != tenure->owner) {
-            promise(world_.now() >= std::min(use.end, use.tenure->deadline),
-                    "a number has one user at a time");
-        }
-        use = {tenure};
-    }
-
-    void end_use(Number number, const std::shared_ptr<const Tenure>& tenure) {
-        if (Use& use = uses_.at(number); use.tenure == tenure) {
-            use.end = std::min(use.end, world_.now());
-        }
-    }
-
-    void issue(std::uint64_t value) {
-        promise(issued_.insert(value).second, "no sequence value or token comes twice");
-    }
+    /// Compares all that was believed of each number. It comes last, as a reply may be heard long
+    /// after a later one.
+    void judge() const;
 
 private:
-    struct Use {
-        std::shared_ptr<const Tenure> tenure;
-        TimePoint end = TimePoint::max();
+    struct Restore {
+        TimePoint time;
+        BackedUpZone backup;
+    };
+    struct Story {
+        std::deque<Belief> beliefs;
+        std::vector<std::shared_ptr<const Ask>> asks;
+    };
+    /// Two beliefs in one number, in the order of their replies' seq.
+    struct Pair {
+        const Belief& earlier;
+        const Belief& later;
+        /// All that may have taken effect between them.
+        std::vector<const Ask*> asks;
     };
 
-    void apply(Heard event) {
-        Holdings state = states_.back();
-        for (std::size_t index = 0; index < event.numbers.size(); ++index) {
-            const Number number = event.numbers[index];
-            if (event.kind == zone::EventKind::released) {
-                promise(state.erase(number) == 1, "only what is held is released");
-                continue;
-            }
-            // An owner that claims a number out of its own quarantine answers for its predecessor.
-            if (Use& use = uses_.at(number);
-                number <= last_static && use.tenure && use.tenure->owner == event.owner) {
-                use = {};
-            }
-            const std::string object = event.objects.empty() ? "" : event.objects[index];
-            promise(object.empty() || objects_.insert(object).second,
-                    "a repeated or late register takes no second number");
-            promise(state.emplace(number, Holding{object, event.owner}).second,
-                    "a number has at most one holder");
-        }
-        states_.push_back(std::move(state));
-        events_.push_back(std::move(event));
-    }
+    void judge(const Story& story, const Belief& earlier, const Belief& later) const;
+    [[nodiscard]] std::optional<std::string_view> limit_of_restore(const Pair& pair) const;
+    [[nodiscard]] Milliseconds cooldown_owed(const Story& story, const Pair& pair) const;
+    [[nodiscard]] std::optional<std::string_view> excuse(const Pair& pair, bool overlaps) const;
 
     World& world_;
-    std::vector<Heard> events_;
-    std::vector<Holdings> states_{1};
-    std::set<std::string> objects_;
-    std::array<Use, highest_number + 1> uses_;
-    std::set<std::uint64_t> issued_;
+    std::map<Number, Story> stories_;
+    std::deque<Tenure> tenures_;
+    /// Takeovers and deletions, which concern every number.
+    std::vector<std::shared_ptr<const Ask>> lease_asks_;
+    std::vector<Restore> restores_;
+    Milliseconds longest_cooldown_{0};
+    std::set<std::uint64_t> values_;
 };
 
 }  // namespace numberhub::simulation
