@@ -113,7 +113,7 @@ std::string init_store(const Configuration& configuration) {
 
 std::string restore(const fs::path& file, const Arguments& target, zone::Gaps gaps) {
     const auto stored = storage::open_backup(file);
-    ShownJournal backup(*stored, "checking");
+    ShownJournal backup(*stored, "restoring: checking");
     const bool has_own_gaps = !gaps.sequences.empty();
     const zone::Restoration restoration{backup, std::move(gaps), zone::time_since_1970()};
     backup.start_over("restoring");

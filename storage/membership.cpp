@@ -167,6 +167,7 @@ void Membership::beat() {
     if (stored == 0 && has_joined_) {
         trusted_until_ = Time{0};
         session_ = fresh_session();
+        on_connect_(connection_);
         notice("the other nodes have given this one up, so it drops its zones and joins anew");
     }
     has_joined_ =

@@ -17,8 +17,8 @@ namespace numberhub::storage::postgres {
 /// heartbeat for the whole of that timeout.
 class Membership {
 public:
-    /// `on_connect` runs before the first heartbeat on each new connection. This returns once the
-    /// node has joined.
+    /// `on_connect` runs before the first heartbeat on each new connection, and before it joins
+    /// anew. This returns once the node has joined.
     Membership(ClusterSettings settings, std::string label,
                std::function<void(Connection&)> on_connect);
     Membership(const Membership&) = delete;

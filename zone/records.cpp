@@ -33,6 +33,8 @@ enum class Record : std::uint8_t {
     restored,
     /// A `cooling` with the deadline of its quarantine.
     quarantined,
+    /// One more number that cools just as the last one does.
+    cooling_too,
 };
 
 std::int64_t nanoseconds(Instant instant) {
@@ -93,7 +95,7 @@ public:
 
     void read_all() {
         while (!reader_.at_end()) {
-            const auto kind = reader_.choice(Record::quarantined);
+            const auto kind = reader_.choice(Record::cooling_too);
             if (const auto step = static_cast<Step>(kind); step <= Step::repeated) {
                 const auto number = reader_.integer32();
                 visitor_.step(step, number, reader_.text());
@@ -163,6 +165,9 @@ private:
             case Record::cooling:
             case Record::quarantined:
                 return read_cooling(kind == Record::quarantined);
+            case Record::cooling_too:
+                cooling_.number += static_cast<Number>(reader_.difference());
+                return visitor_.cooling(cooling_);
             case Record::place:
                 return visitor_.place(reader_.integer32());
         }
@@ -320,6 +325,13 @@ void RecordWriter::held(const numberpool::Holding& holding) {
 
 void RecordWriter::cooling(const numberpool::Cooling& cooling) {
     const bool is_quarantine = !cooling.owner.empty();
+    if (cooling.until == last_cooling_.until && cooling.owner == last_cooling_.owner &&
+        cooling.deadline == last_cooling_.deadline) {
+        put_choice(*bytes_, Record::cooling_too);
+        put_difference(*bytes_, std::int64_t{cooling.number} - last_cooling_.number);
+        last_cooling_.number = cooling.number;
+        return;
+    }
     put_choice(*bytes_, is_quarantine ? Record::quarantined : Record::cooling);
     put_difference(*bytes_, std::int64_t{cooling.number} - last_cooling_.number);
     put_difference(*bytes_, nanoseconds(cooling.until) - nanoseconds(last_cooling_.until));

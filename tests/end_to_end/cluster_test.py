@@ -102,7 +102,8 @@ class Cluster(ClusterTest):
         address = f"127.0.0.1:{self.server.port}"
         self.assertEqual(run("backup", file, "--listen", address).returncode, 0)
         await self.server.stop()
-        self.assertEqual(run("restore", file, "--postgres", self.database.url).returncode, 0)
+        restore = run("restore", file, "--postgres", self.database.url, "--gap", 2 ** 32)
+        self.assertEqual(restore.returncode, 0)
         self.assertIn("has zones", run("restore", file, "--postgres", self.database.url).stderr)
 
         node = self.add_node("a")
@@ -120,12 +121,12 @@ class Cluster(ClusterTest):
     async def test_bad_settings_and_a_newer_format_are_named(self):
         url = self.database.url
         self.database.sql("CREATE SCHEMA numberhub",
-                          "CREATE TABLE numberhub.format AS SELECT 2::bigint AS version")
+                          "CREATE TABLE numberhub.format AS SELECT 3::bigint AS version")
         for arguments, cause in [(["--postgres", url], "needs --node"),
                                  (["--node", "a"], "need --postgres"),
                                  (["--advertise", "host"], "HOST:PORT"),
                                  (["--postgres", url + "x", "--node", "a"], "does not exist"),
-                                 (["--postgres", url, "--node", "a"], "format version 2")]:
+                                 (["--postgres", url, "--node", "a"], "format version 3")]:
             result = run("serve", "--listen", "127.0.0.1:0", *arguments)
             self.assertEqual(result.returncode, 1)
             self.assertIn(cause, result.stderr)

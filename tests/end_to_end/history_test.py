@@ -24,7 +24,7 @@ def random_request(chance, fresh_keys, seen_seq):
 
 
 def is_change(op, reply):
-    return not reply.get("existing") if op == "register" else reply.get("released", 0) > 0
+    return op == "register" or reply.get("released", 0) > 0
 
 
 class State:
@@ -54,6 +54,10 @@ class State:
         holders = dict(self.holders)
         if op == "unregister":
             del holders[fields.get("number") or self.numbers[fields["object"]]]
+            return State(holders)
+        if reply.get("existing"):
+            holders[self.numbers[fields["object"]]] = (fields["object"], reply["seq"])
+            assert reply["number"] == self.numbers[fields["object"]], (fields, reply)
             return State(holders)
         for key, number in zip(fields.get("objects") or [fields["object"]],
                                reply.get("numbers") or [reply["number"]], strict=True):
@@ -143,7 +147,8 @@ class HistoryTest(ServerTest):
         await until(lambda: len(watcher.events) >= len(states) - 1)
         self.assertEqual(
             [(event["seq"], set(event["numbers"])) for event in watcher.events],
-            [(seq, states[seq].holders.keys() ^ states[seq - 1].holders.keys())
+            [(seq, {number for number, _ in
+                    states[seq].holders.items() ^ states[seq - 1].holders.items()})
              for seq in range(1, len(states))])
 
     async def test_concurrent_replies_form_one_gapless_history_that_the_model_accepts(self):

@@ -97,6 +97,7 @@ class OpenApi(ServerTest):
         call("set_pool", pool="rats", ranges=[[100, 199]])
         for name in "suspend", "resume", "remove_pool":
             call(name, pool="rats")
+        call("resume_all", force=True)
         lease = call("lease", owner="host", ttl_ms=600000)["lease"]
         call("lease", owner="heir", ttl_ms=600000, takeover="keep")
         call("renew", lease=lease)
@@ -114,6 +115,7 @@ class OpenApi(ServerTest):
         for name in "zones", "health", "readiness", "actors", "dead_letters", "cluster":
             self.call(name)
         self.assertIn("conflicts", call("register", 409, objects=[{"object": "d", "number": 7}]))
+        self.assertIn("since", call("unregister", 409, objects=["a"], lease=lease, if_seq=0))
         call("unregister", object="a", lease=lease)
         self.assertIn("retry_after_ms", call("register", 409, object="d", pool="one"))
         call("sweep", tag="t", keep=["b"], dry_run=True)

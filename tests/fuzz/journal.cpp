@@ -117,6 +117,7 @@ std::string snapshot_row() {
     writer.restored(Instant{8s});
     writer.cooling({2, Instant{3s}, "gone", Instant{2s}});
     writer.cooling({60, Instant{3s}});
+    writer.cooling({61, Instant{3s}});
     writer.held({3, "tank", "wave", Holder::nobody, 4, 9ms});
     writer.held({11, "", "", Holder{1}, 6, 9ms});
     writer.doubt(11, {"shard", Instant{5s}});
