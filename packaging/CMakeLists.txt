@@ -23,6 +23,16 @@ if(NOT NUMBERHUB_SERVER)
 endif()
 
 install(TARGETS numberhub COMPONENT server)
+
+# A compiler that is newer than the system needs a C++ library that the system lacks.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+                OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(REAL_PATH ${runtime} runtime)
+if(EXISTS ${runtime} AND NOT runtime MATCHES "^(/usr)?/lib")
+  install(FILES ${runtime} RENAME libstdc++.so.6 DESTINATION lib/numberhub COMPONENT server)
+  set_target_properties(numberhub PROPERTIES INSTALL_RPATH $ORIGIN/../lib/numberhub)
+endif()
+
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 install(FILES prometheus/alerts.yml prometheus/grafana-dashboard.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/numberhub COMPONENT server)

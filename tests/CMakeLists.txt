@@ -9,6 +9,10 @@ add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_NO_POSIX_SIGNALS
                                             DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # doctest includes <ciso646> and uses __COUNTER__.
+  target_compile_options(test_main PUBLIC "-Wno-#warnings" -Wno-c2y-extensions)
+endif()
 
 # Makes the sources in tests/<folder> the program <folder>_tests.
 function(numberhub_tests folder)

@@ -1,6 +1,7 @@
 """What is installed, used from outside the source tree."""
 
 import json
+import re
 import shutil
 import subprocess
 import unittest
@@ -12,6 +13,7 @@ BUILD = Path(PROGRAM).parents[1]
 GAME = """
 cmake_minimum_required(VERSION 4.4)
 project(game CXX)
+set(CMAKE_CXX_STANDARD 20)
 {}
 add_executable(game game.cpp)
 target_link_libraries(game PRIVATE numberhub::client numberhub::numberpool numberhub::actors)
@@ -68,6 +70,9 @@ class PackagingTest(ServerTest):
         call("dpkg-deb", "--extract", package, root)
         self.assertIn("ExecStart=/usr/bin/numberhub serve --config /etc/numberhub/numberhub.toml",
                       (root / "lib/systemd/system/numberhub.service").read_text())
+        # The machine that installs it has the system's libraries, and none of the compiler's.
+        [runtime] = re.findall(r"libstdc\+\+\S* => (\S+)", call("ldd", root / "usr/bin/numberhub"))
+        self.assertTrue(runtime.startswith((str(root), "/lib", "/usr/lib")), runtime)
         shutil.copy(root / "etc/numberhub/numberhub.toml", self.server.config)
         await self.server.start(wrapper=["sh", "-c", 'shift; exec "$0" "$@"',
                                          root / "usr/bin/numberhub"])
