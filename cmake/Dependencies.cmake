@@ -5,7 +5,9 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
 # RapidJSON 1.1 has a member template that cannot compile, and that nothing uses.
-target_compile_options(PkgConfig::RapidJSON INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-template-body>)
+target_compile_options(PkgConfig::RapidJSON INTERFACE
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-template-body>
+  "$<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20>")
 if(NUMBERHUB_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # RapidJSON 1.1 adds to a null pointer to see whether its empty stack has room.
   target_compile_options(PkgConfig::RapidJSON INTERFACE -fno-sanitize=pointer-overflow)

@@ -127,7 +127,8 @@ std::string restore(const fs::path& file, const Arguments& target, zone::Gaps ga
         "restored {} into {}\n"
         "Every lease has ended, and every seq and {}sequence has moved forward by {}.\n"
         "Every pool is suspended: resume it once its owners have claimed their numbers again.\n"
-        "Processes may trust the old store for {} ms after it stopped.\n",
+        "A process may trust the old store for as long as its lease after that has stopped, and\n"
+        "then a cooldown must pass. The longest lease that the backup knows of is {} ms.\n",
         file.string(), target.data.value_or("the database"), has_own_gaps ? "other " : "",
         restoration.gap(), restoration.longest_ttl().count());
 }

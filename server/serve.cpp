@@ -112,17 +112,19 @@ void reload(Server& server, const Arguments& arguments, const Configuration& run
         spdlog::warn("nothing to reload: the server was started without a configuration file");
         return;
     }
+    const char* exception = "";
     try {
         const Configuration fresh = load_configuration(arguments);
         // First, so that neither a refused layout nor the disk keeps a removed token in force.
         replace_credentials(server, running.http, fresh.http.credentials);
+        exception = ", but for its tokens and certificate";
         apply(server, arguments, fresh.catalogue);
         for (const auto& key : changed_settings(running, fresh)) {
             spdlog::warn("{} has changed, which takes effect at the next start", key);
         }
         spdlog::info("reloaded {}", *arguments.config);
     } catch (const std::runtime_error& error) {
-        spdlog::error("reload refused: {}", error.what());
+        spdlog::error("reload refused{}: {}", exception, error.what());
     }
 }
 

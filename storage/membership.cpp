@@ -170,13 +170,13 @@ void Membership::beat() {
         on_connect_(connection_);
         notice("the other nodes have given this one up, so it drops its zones and joins anew");
     }
-    has_joined_ =
-        stored > 0 || connection_.run(R"(
+    has_joined_ = stored > 0 || connection_.run(R"(
             INSERT INTO numberhub.nodes (name, session, address, label, timeout_ms, wants_zones, format)
-            VALUES ($1::text, $2::bigint, $3::text, $4::text, $5::bigint, $6::bigint <> 0, 2)
+            VALUES ($1::text, $2::bigint, $3::text, $4::text, $5::bigint, $6::bigint <> 0, $7::bigint)
             ON CONFLICT DO NOTHING RETURNING pg_notify('numberhub', ''))",
-                                      {settings_.node, value_of(session_), address, label_,
-                                       settings_.node_timeout.count(), std::int64_t{wants}}) > 0;
+                                                {settings_.node, value_of(session_), address,
+                                                 label_, settings_.node_timeout.count(),
+                                                 std::int64_t{wants}, format_version}) > 0;
     has_announced_wanting_ = wants;
     next_beat_ = sent_at + settings_.node_timeout / beats_in_timeout;
     if (has_joined_) {

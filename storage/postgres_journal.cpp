@@ -211,11 +211,12 @@ private:
 }  // namespace
 
 void restore_postgres_journal(const std::string& url, const std::function<void(Journal&)>& fill) {
-    const auto journal = open_postgres_journal({url, "restore"});
-    if (!journal->zones().empty() || journal->census().nodes.size() > 1) {
+    Connection connection{{url, fresh_label("restore"), patience}};
+    // Before the schema is set up, which would upgrade a database that was named by mistake.
+    if (is_in_use(connection)) {
         throw StorageError("the database has zones or nodes already. Restore into an empty one");
     }
-    Connection connection{{url, fresh_label("restore"), patience}};
+    const auto journal = open_postgres_journal({url, "restore"});
     set_is_being_restored(connection, true);
     RestoredJournal restored{*journal};
     fill(restored);

@@ -9,8 +9,6 @@
 namespace numberhub::storage::postgres {
 namespace {
 
-constexpr std::int64_t format_version = 2;
-
 // Format 1, from which every database is upgraded. A zone whose owner is not among the nodes is
 // free.
 constexpr const char* schema = R"(
@@ -106,9 +104,20 @@ bool has_schema(Connection& connection) {
                         "SELECT (to_regclass('numberhub.format') IS NOT NULL)::int::bigint") != 0;
 }
 
+bool is_in_use(Connection& connection) {
+    // An unfinished restore has its own message, and a newer format may have other tables.
+    const auto version = has_schema(connection) ? read_version(connection) : 0;
+    return version > 0 && version <= format_version &&
+           read_integer(connection, R"(
+        SELECT (SELECT count(*) FROM numberhub.nodes WHERE name <> 'restore') +
+               (SELECT count(*) FROM numberhub.zones WHERE last_row > 0 AND name NOT LIKE '.%'))") >
+               0;
+}
+
 void set_up_schema(Connection& connection) {
     connection.run_script(schema);
-    if (read_version(connection) == 1) {
+    // The pulse also changes when the last old node leaves, which is no reason to give up.
+    for (int attempt = 0; attempt < 3 && read_version(connection) == 1; ++attempt) {
         upgrade_once_nodes_are_silent(connection);
     }
     const auto version = read_version(connection);

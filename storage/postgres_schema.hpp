@@ -8,7 +8,11 @@
 
 namespace numberhub::storage::postgres {
 
+inline constexpr std::int64_t format_version = 2;
+
 [[nodiscard]] bool has_schema(Connection& connection);
+/// Whether it has zones or nodes. This changes nothing, whatever its format.
+[[nodiscard]] bool is_in_use(Connection& connection);
 
 /// Makes the schema `numberhub` unless it is there, also while other nodes do, and brings it to the
 /// current format. Throws StorageError if it is of a newer format, a restore into it has not

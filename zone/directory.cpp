@@ -10,6 +10,7 @@ namespace numberhub::zone {
 namespace {
 
 constexpr actors::AskTiming find_timing{.within = std::chrono::seconds{60}};
+constexpr std::chrono::seconds tidy_pause{1};
 
 bool creates_zone(const Call& call) {
     return !call.answered && may_create_zone(call.request.op);
@@ -172,8 +173,7 @@ void Directory::retire(const std::string& zone) {
     if (seat->is_vacant && seat->storage_failures == 0 && seat->ledger->is_settled() &&
         hub.mailbox_depth() == 0 && hub.info().state == actors::State::running) {
         if (seat->time_to_tidy) {
-            tidy_timers_[zone] =
-                thread_.scheduler().after(*seat->time_to_tidy, [this, zone] { tidy(zone); });
+            tidy_after(*seat->time_to_tidy, zone);
         }
         hub.stop();
         residents_.erase(found);
@@ -182,11 +182,18 @@ void Directory::retire(const std::string& zone) {
     }
 }
 
-void Directory::tidy(const std::string& zone) {
-    if (!host_.is_closed && !residents_.contains(zone)) {
-        open(zone, true);
-    }
-    tidy_timers_.erase(zone);
+void Directory::tidy_after(actors::Duration delay, const std::string& zone) {
+    tidy_timers_[zone] = thread_.scheduler().after(delay, [this, zone] {
+        const auto found = residents_.find(zone);
+        if (found != residents_.end() && !found->second.seat->exists) {
+            // That hub may only be telling a caller that there is no such zone.
+            return tidy_after(tidy_pause, zone);
+        }
+        if (found == residents_.end() && !host_.is_closed) {
+            open(zone, true);
+        }
+        tidy_timers_.erase(zone);
+    });
 }
 
 }  // namespace numberhub::zone

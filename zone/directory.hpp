@@ -47,7 +47,8 @@ private:
     void refuse_for_missing_zone(Job job);
     void scatter_and_gather(const std::shared_ptr<Inquiry>& inquiry);
     void retire(const std::string& zone);
-    void tidy(const std::string& zone);
+    /// Loads a deleted zone once more, so that it drops its remains.
+    void tidy_after(actors::Duration delay, const std::string& zone);
 
     actors::Dispatcher& thread_;
     actors::ActorRef parent_;

@@ -83,7 +83,9 @@ std::vector<SharedRow> Draft::take(std::vector<storage::Append>& rows) {
 
 void Draft::start_row(const ZoneState& state, RecordWriter& writer) const {
     writer.row_start({state.seq, state.now, state.downtime, environment_->wall()});
-    writer.anchor(environment_->node_clock->read());
+    if (const auto reading = environment_->node_clock->read()) {
+        writer.anchor(*reading);
+    }
 }
 
 void Draft::close_row() {

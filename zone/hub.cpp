@@ -20,9 +20,6 @@ using namespace std::chrono_literals;
 constexpr std::size_t hub_mailbox = std::size_t{1} << 24U;
 
 constexpr auto first_retry = 50ms;
-/// How long a zone holds its mail back for a layout that it has checked. A node that dies in the
-/// middle of a reload sends no more.
-constexpr auto layout_patience = 1s;
 constexpr unsigned max_retry_doublings = 5;
 
 bool may_add_supply(Op op) {
@@ -110,9 +107,8 @@ private:
         // A commit of the last instance may be under way, and the journal must be read after it.
         const auto ask = [this] {
             mail_before_look_ = self().mailbox_depth();
-            host_.loaders.tell(Load{
-                seat_->name, seat_->creating_jobs > 0 || std::exchange(seat_->is_tidying, false),
-                actors::Reply<Loaded>{reply_to_load()}});
+            host_.loaders.tell(Load{seat_->name, seat_->creating_jobs > 0 || seat_->is_tidying,
+                                    actors::Reply<Loaded>{reply_to_load()}});
         };
         ledger_.after_commit(
             [countdown = count_down_to([executor = executor(), ask] { executor.post(ask); })] {});
@@ -142,6 +138,7 @@ private:
     }
 
     void open(Replayed replayed) {
+        seat_->is_tidying = false;
         storage_failure_.reset();
         ledger_.draft().reset(replayed.change_bytes, replayed.snapshot_bytes);
         ledger_.watches().catch_up(std::move(replayed.history));
@@ -170,6 +167,7 @@ private:
 
     /// The zone is not this node's.
     void stand_aside(Refusal absence) {
+        seat_->is_tidying = false;
         absence_ = std::move(absence);
         storage_failure_.reset();
         end_trouble();

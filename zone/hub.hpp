@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -17,6 +18,10 @@
 #include "zone/loaders.hpp"
 
 namespace numberhub::zone {
+
+/// How long a zone holds its mail back for a layout that it has checked. A node that dies in the
+/// middle of a reload sends no more.
+inline constexpr std::chrono::milliseconds layout_patience{1000};
 
 /// One zone's part in a request to all zones.
 struct Question {

@@ -10,7 +10,8 @@
 namespace numberhub::zone {
 namespace {
 
-/// Nodes of different versions meet in a rolling upgrade. They ignore what they cannot read.
+/// Nodes of different versions meet if they write the same format. They ignore what they cannot
+/// read.
 constexpr std::uint64_t letter_version = 2;
 
 template <typename Value, typename Type>

@@ -40,8 +40,7 @@ void NodeClock::resume() {
 
 actors::Duration NodeClock::time_since(const ClockReading& reading) {
     const auto elapsed = [&](Instant time) { return std::max(time - reading.time, {}); };
-    if (reading.node == node_ &&
-        (shared_journal_ == nullptr || shared_journal_->session() == session_)) {
+    if (reading.node == node_ && is_current()) {
         return elapsed(now());
     }
     const std::scoped_lock lock{mutex_};
@@ -87,7 +86,7 @@ void NodeClock::schedule() {
     if (!is_stopped_) {
         const auto age = thread_.clock().now() - started_at_;
         timer_ = thread_.scheduler().after(std::clamp(age, first_interval, interval),
-                                           [this] { store({}); });
+                                           [this] { is_current() ? store({}) : recover(); });
     }
 }
 
@@ -116,7 +115,7 @@ void NodeClock::go_on(actors::TimePoint stored_at) {
     }
 }
 
-// In a cluster, the right to write must be taken anew after a failed commit, as for a zone.
+// In a cluster, the right to write must be taken anew after a failed commit or a new membership.
 void NodeClock::recover() {
     if (shared_journal_ == nullptr || is_stopped_) {
         return schedule();
@@ -125,7 +124,7 @@ void NodeClock::recover() {
         try {
             resume();
         } catch (const storage::StorageError&) {
-            // The next commit fails too, and leads back here.
+            // The next tick then leads back here.
             session_ = storage::Session::none;
         }
         thread_.post([this] { schedule(); });

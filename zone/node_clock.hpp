@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "actors/dispatcher.hpp"
@@ -27,7 +28,10 @@ public:
 
     // Any thread may call the rest.
 
-    [[nodiscard]] ClockReading read() const { return {node_, now()}; }
+    /// Nothing while it has yet to resume after a break in the node's membership.
+    [[nodiscard]] std::optional<ClockReading> read() const {
+        return is_current() ? std::optional{ClockReading{node_, now()}} : std::nullopt;
+    }
     /// At most the time that has passed since the reading, of this node's clock or another's. It
     /// may block, and throw storage::StorageError.
     [[nodiscard]] actors::Duration time_since(const ClockReading& reading);
@@ -43,6 +47,9 @@ private:
     };
 
     [[nodiscard]] Instant now() const { return thread_.clock().now() + offset_.load(); }
+    [[nodiscard]] bool is_current() const {
+        return shared_journal_ == nullptr || shared_journal_->session() == session_;
+    }
     [[nodiscard]] Instant read_stored(std::string_view node) const;
     void schedule();
     void store(Countdown countdown);

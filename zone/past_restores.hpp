@@ -17,7 +17,8 @@ struct PastRestores {
     /// numbers of a zone that the file has and the backup lacks.
     std::optional<Milliseconds> longest_ttl;
 
-    // Both block, and throw storage::StorageError.
+    // The row holds the gap as an `issued` record, and the ttl as a `restored` one. Both block, and
+    // throw storage::StorageError.
 
     [[nodiscard]] static PastRestores read(storage::Journal& journal) {
         struct Reader final : RecordVisitor {

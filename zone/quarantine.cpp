@@ -24,18 +24,22 @@ void BulkRelease::add(Number number, const std::optional<Doubt>& doubt) {
     if (!doubt) {
         return given_up_.push_back(number);
     }
-    if (in_doubt_.empty() || *doubt != Doubt{in_doubt_.back().owner, in_doubt_.back().deadline}) {
-        in_doubt_.push_back({std::string{doubt->owner}, doubt->deadline});
+    auto& owners = in_doubt_[doubt->deadline];
+    auto found = owners.find(doubt->owner);
+    if (found == owners.end()) {
+        found = owners.try_emplace(std::string{doubt->owner}).first;
     }
-    in_doubt_.back().numbers.push_back(number);
+    found->second.push_back(number);
 }
 
 std::size_t BulkRelease::release(ZoneState& state) const {
     state.numbers->release(given_up_, state.now);
     std::size_t count = given_up_.size();
-    for (const Run& run : in_doubt_) {
-        state.numbers->quarantine(run.numbers, run.owner, run.deadline);
-        count += run.numbers.size();
+    for (const auto& [deadline, owners] : in_doubt_) {
+        for (const auto& [owner, numbers] : owners) {
+            state.numbers->quarantine(numbers, owner, deadline);
+            count += numbers.size();
+        }
     }
     return count;
 }

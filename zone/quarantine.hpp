@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,7 +31,7 @@ namespace numberhub::zone {
                                                     const numberpool::Holding& holding,
                                                     const Lease* lease, bool has_let_go);
 
-/// Gathers numbers during a walk over the holdings, to release them in runs after it.
+/// Gathers numbers during a walk over the holdings, to release those that are alike together.
 class BulkRelease {
 public:
     void add(Number number, const std::optional<Doubt>& doubt);
@@ -38,14 +39,9 @@ public:
     std::size_t release(ZoneState& state) const;
 
 private:
-    struct Run {
-        std::string owner;
-        Instant deadline;
-        std::vector<Number> numbers;
-    };
-
     std::vector<Number> given_up_;
-    std::vector<Run> in_doubt_;
+    /// By deadline, and then by owner.
+    std::map<Instant, std::map<std::string, std::vector<Number>, std::less<>>> in_doubt_;
 };
 
 }  // namespace numberhub::zone

@@ -1,5 +1,6 @@
 #include "zone/service.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <random>
 #include <utility>
@@ -132,6 +133,31 @@ struct Service::Insides {
         batch->calls = std::move(calls);
         directories.front().thread().post([this, batch] {
             cluster ? cluster->relay.submit(batch, configure_patience) : submit_here(batch);
+        });
+    }
+
+    /// The first round. If one zone is slow to answer, the others have let go of their layouts by
+    /// then, so it is done again.
+    void prepare(const std::shared_ptr<const Catalogue>& catalogue, bool may_repeat, Done done) {
+        const auto ttl_ms = restores.longest_ttl.transform(
+            [](Milliseconds ttl) { return static_cast<std::uint64_t>(ttl.count()); });
+        std::vector<Call> calls;
+        for (const auto& [name, layout] : catalogue->zones) {
+            calls.push_back({{.op = Op::configure,
+                              .stage = Stage::prepare,
+                              .zone = name,
+                              .ttl_ms = ttl_ms,
+                              .layout = &layout}});
+        }
+        const actors::Dispatcher& thread = directories.front().thread();
+        const auto too_late = thread.now() + layout_patience / 2;
+        configure(std::move(calls), [=, this, &thread, task = std::move(done)](auto& prepared) {
+            const auto has_agreed = [](const Call& call) {
+                return !std::holds_alternative<Refusal>(call.reply.outcome);
+            };
+            may_repeat&& thread.now() > too_late&& std::ranges::any_of(prepared, has_agreed)
+                ? prepare(catalogue, false, task)
+                : decide(catalogue, prepared, task);
         });
     }
 
@@ -287,20 +313,7 @@ void Service::configure(Catalogue catalogue, Done done) {
             task(fmt::format("the file has more zones than the limit of {}", most));
         });
     }
-    const auto shared = std::make_shared<const Catalogue>(std::move(catalogue));
-    const auto ttl_ms = in.restores.longest_ttl.transform(
-        [](Milliseconds ttl) { return static_cast<std::uint64_t>(ttl.count()); });
-    std::vector<Call> calls;
-    for (const auto& [name, layout] : shared->zones) {
-        calls.push_back({{.op = Op::configure,
-                          .stage = Stage::prepare,
-                          .zone = name,
-                          .ttl_ms = ttl_ms,
-                          .layout = &layout}});
-    }
-    in.configure(std::move(calls), [&in, shared, task = std::move(done)](auto& prepared) {
-        in.decide(shared, prepared, task);
-    });
+    in.prepare(std::make_shared<const Catalogue>(std::move(catalogue)), true, std::move(done));
 }
 
 void Service::ensure_zone(std::string name, Done done) {

@@ -109,7 +109,8 @@ void add_filters(Command& command, Request& request) {
 
 template <class Request>
 void add_guards(Command& command, Request& request) {
-    command.option("--if-seq", "SEQ", request.if_seq, "Release nothing that was taken after this");
+    command.option("--if-seq", "SEQ", request.if_seq,
+                   "Release nothing that anyone was given after this");
     command.option("--lease", "LEASE", request.lease, "The lease that holds the numbers");
     command.flag("--force", request.force, "Release them whoever holds them");
 }

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 
 from cluster_harness import ZONES, ClusterTest
 from harness import until
@@ -73,6 +74,29 @@ class Failover(ClusterTest):
         await self.all_zones_serve(after="a crash of the database")
         await until(lambda: all(node.is_ready() for node in nodes))
         await self.finish_load()
+
+    async def test_time_goes_on_through_a_crash_of_the_database_and_then_of_the_node(self):
+        node = self.add_node("a")
+        await node.start()
+
+        def left():
+            return node.rest("POST", "/v1/zones/cave/register", object="b").get("retry_after_ms")
+
+        node.rest("PUT", "/v1/zones/cave", max=1, cooldown_ms=600_000)
+        start = time.monotonic()
+        node.rest("POST", "/v1/zones/cave/register", object="a")
+        node.rest("POST", "/v1/zones/cave/unregister", object="a")
+        await asyncio.to_thread(self.database.crash)
+        await until(lambda: not node.is_ready())
+        await asyncio.to_thread(self.database.start)
+        await until(left)
+        await asyncio.sleep(2)
+        before = await until(left)
+        await asyncio.sleep(4)
+        await node.restart()
+        after = await until(left)
+        self.assertLess(after, before - 1000)
+        self.assertGreater(after, 600_000 - 1000 * (time.monotonic() - start))
 
     async def test_the_nodes_follow_a_promoted_standby(self):
         # The nodes must override this.

@@ -96,6 +96,9 @@ class KilledInFormat1(Killed, ClusterTest):
             await asyncio.to_thread(self.database.sql, "UPDATE numberhub.nodes SET beat = beat + 1")
         self.assertEqual(node.process.returncode, 1)
         self.assertIn("older numberhub", node.log())
+        restore = run("restore", self.fixtures / "backup", "--postgres", self.database.url,
+                      "--gap", GAP)
+        self.assertIn("has zones", restore.stderr)
         self.assertEqual(self.database.sql("SELECT version FROM numberhub.format"), "1")
 
         await node.start()

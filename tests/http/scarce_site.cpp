@@ -34,7 +34,7 @@ struct Shortage {
 
     bool strikes() {
         if (!is_possible ||
-            !(is_under_way || (allocations_before >= 0 && allocations_before-- == 0))) {
+            (!is_under_way && (allocations_before < 0 || allocations_before-- != 0))) {
             return false;
         }
         is_under_way = is_lasting;

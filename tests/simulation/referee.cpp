@@ -103,6 +103,7 @@ void Referee::told_values(std::uint64_t first, std::uint64_t count) {
 void Referee::judge() const {
     for (const auto& [number, story] : stories_) {
         std::vector<const Belief*> beliefs;
+        beliefs.reserve(story.beliefs.size());
         for (const Belief& belief : story.beliefs) {
             beliefs.push_back(&belief);
         }

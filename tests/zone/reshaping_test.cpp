@@ -79,6 +79,23 @@ TEST_CASE("a request that comes while a file is being applied cannot spoil it") 
     CHECK(Rig::outcome_of<Registered>(claim->reply()).pool == "generic");
 }
 
+TEST_CASE("a file is checked again if a zone was so slow that the others went on serving") {
+    Rig rig{with_players(10)};
+    std::optional<std::string> failure;
+    rig.get({.op = Op::create_zone, .zone = "slow"});
+    rig.disk().hold();
+    rig.send({{.op = Op::register_objects, .zone = "slow", .object = "any"}});
+    const ZoneLayout larger = layout_of({.max = 99'999});
+    rig.service().configure({.zones = {{"slow", larger}, {"z", with_players(5)}}},
+                            [&](std::optional<std::string> cause) { failure = std::move(cause); });
+    rig.wait(2s);
+    rig.send({{.op = Op::register_objects, .object = "far", .number = 9}});
+    rig.disk().release();
+    rig.settle();
+    CHECK(failure.value_or("").contains("9 (of 'players')"));
+    CHECK(rig.get<ZoneStatus>({.op = Op::zone, .zone = "slow"}).max == 65'535);
+}
+
 TEST_CASE("a zone serves again if the layout that it has checked never comes") {
     Rig rig{with_players(10)};
     const ZoneLayout layout = with_players(5);
