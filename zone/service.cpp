@@ -1,6 +1,5 @@
 #include "zone/service.hpp"
 
-#include <algorithm>
 #include <deque>
 #include <random>
 #include <utility>
@@ -9,10 +8,9 @@
 #include "actors/actor.hpp"
 #include "actors/system.hpp"
 #include "zone/cluster.hpp"
+#include "zone/configurer.hpp"
 #include "zone/directory.hpp"
 #include "zone/node_clock.hpp"
-#include "zone/own_batch.hpp"
-#include "zone/past_restores.hpp"
 
 namespace numberhub::zone {
 namespace {
@@ -22,19 +20,6 @@ constexpr std::chrono::seconds configure_patience{30};
 
 /// Most stored zones may be deleted ones, whose hubs should not all be in memory at once.
 constexpr std::size_t zones_loaded_together = 256;
-
-std::optional<std::string> first_failure(const auto& replies, const auto& outcome_of) {
-    for (const auto& reply : replies) {
-        if (const auto* refusal = std::get_if<Refusal>(&outcome_of(reply))) {
-            return refusal->message;
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<std::string> first_failure(const std::vector<Call>& calls) {
-    return first_failure(calls, [](const Call& one) -> auto& { return one.reply.outcome; });
-}
 
 /// Shares one batch out among the threads, with one hand-over to each.
 class Courier {
@@ -79,12 +64,11 @@ struct Service::Insides {
     storage::Journal& journal;
     Options options;
     NodeClock node_clock;
-    actors::Dispatcher& worker;
-    PastRestores restores;
     std::atomic<std::size_t> zone_count = 0;
     std::atomic<std::size_t> troubled_zones = 0;
     std::deque<Directory> directories;
     std::optional<Cluster> cluster;
+    std::optional<Configurer> configurer;
 
     void submit_here(std::shared_ptr<Batch> batch);
 
@@ -119,106 +103,15 @@ struct Service::Insides {
             directory.thread().post([&directory, name = zones->back()] { directory.adopt(name); });
             zones->pop_back();
         }
-        ask_every_zone([this, zones,
-                        task = std::move(done)](const std::vector<ZoneReply>& replies) {
-            const auto failure =
-                first_failure(replies, [](const ZoneReply& one) -> auto& { return one.outcome; });
-            failure || zones->empty() ? task(failure) : load(zones, task);
-        });
-    }
-
-    /// `done` must keep alive what the requests point to.
-    void configure(std::vector<Call> calls, OwnBatch::Done done) {
-        const auto batch = std::make_shared<OwnBatch>(std::move(done));
-        batch->calls = std::move(calls);
-        directories.front().thread().post([this, batch] {
-            cluster ? cluster->relay.submit(batch, configure_patience) : submit_here(batch);
-        });
-    }
-
-    /// The first round. If one zone is slow to answer, the others have let go of their layouts by
-    /// then, so it is done again.
-    void prepare(const std::shared_ptr<const Catalogue>& catalogue, bool may_repeat, Done done) {
-        const auto ttl_ms = restores.longest_ttl.transform(
-            [](Milliseconds ttl) { return static_cast<std::uint64_t>(ttl.count()); });
-        std::vector<Call> calls;
-        for (const auto& [name, layout] : catalogue->zones) {
-            calls.push_back({{.op = Op::configure,
-                              .stage = Stage::prepare,
-                              .zone = name,
-                              .ttl_ms = ttl_ms,
-                              .layout = &layout}});
-        }
-        const actors::Dispatcher& thread = directories.front().thread();
-        const auto too_late = thread.now() + layout_patience / 2;
-        configure(std::move(calls), [=, this, &thread, task = std::move(done)](auto& prepared) {
-            const auto has_agreed = [](const Call& call) {
-                return !std::holds_alternative<Refusal>(call.reply.outcome);
-            };
-            may_repeat&& thread.now() > too_late&& std::ranges::any_of(prepared, has_agreed)
-                ? prepare(catalogue, false, task)
-                : decide(catalogue, prepared, task);
-        });
-    }
-
-    /// Goes on from the first round: applies all the layouts, or has the zones forget them.
-    void decide(const std::shared_ptr<const Catalogue>& catalogue, std::vector<Call> calls,
-                Done done) {
-        std::size_t fresh = 0;
-        for (Call& call : calls) {
-            if (is_refusal(call.reply.outcome, Error::unknown_zone)) {
-                call.reply = {};
-                ++fresh;
-            }
-        }
-        auto failure = first_failure(calls);
-        // Counting the new zones ahead keeps other requests from taking their places.
-        if ((zone_count += fresh) > options.limits.zones && fresh > 0 && !failure) {
-            failure = too_many_zones(options.limits.zones).message;
-        }
-        std::erase_if(calls, [](const Call& call) {
-            return std::holds_alternative<Refusal>(call.reply.outcome);
-        });
-        for (Call& call : calls) {
-            call.request.stage = failure ? Stage::abandon : Stage::apply;
-        }
-        if (!failure) {
-            on_every_thread(
-                [templates = std::make_shared<const Templates>(catalogue->templates)](
-                    Directory& directory) { directory.host().environment.templates = templates; });
-        }
-        configure(std::move(calls), [this, catalogue, fresh, failure,
-                                     task = std::move(done)](const std::vector<Call>& applied) {
-            zone_count -= fresh;
-            if (failure) {
-                task(failure);
-            } else if (const auto late = first_failure(applied)) {
-                task(*late +
-                     ". That came after every zone had agreed, so other zones may have "
-                     "changed: apply the file again");
-            } else {
-                restores.longest_ttl ? end_first_start(task) : task(std::nullopt);
-            }
-        });
-    }
-
-    /// Zones that a file brings from here on were not lost by the restore.
-    void end_first_start(Done done) {
-        restores.longest_ttl.reset();
-        worker.post([this, task = std::move(done)] {
-            std::optional<std::string> failure;
-            try {
-                // If another node has this journal, that one has done the same.
-                if (!cluster || cluster->placement.journal()
-                                        .claim_here(storage::journal_of_restores())
-                                        .session != storage::Session::none) {
-                    restores.write(journal);
+        ask_every_zone(
+            [this, zones, task = std::move(done)](const std::vector<ZoneReply>& replies) {
+                for (const ZoneReply& reply : replies) {
+                    if (const auto* refusal = std::get_if<Refusal>(&reply.outcome)) {
+                        return task(refusal->message);
+                    }
                 }
-            } catch (const storage::StorageError& error) {
-                failure = error.what();
-            }
-            directories.front().thread().post([task, failure] { task(failure); });
-        });
+                zones->empty() ? task(std::nullopt) : load(zones, task);
+            });
     }
 
     void send_to_all_zones(Job job, Courier& courier) const {
@@ -248,7 +141,7 @@ Milliseconds time_since_1970() {
 }
 
 Service::Service(const ServiceParts& parts, const Options& options)
-    : insides_(new Insides{parts.journal, options, NodeClock{parts}, *parts.workers.front()}) {
+    : insides_(new Insides{parts.journal, options, NodeClock{parts}}) {
     Insides& in = *insides_;
     const actors::ActorRef& user = parts.system.user();
     using actors::Directive;
@@ -281,6 +174,10 @@ Service::Service(const ServiceParts& parts, const Options& options)
                                          .troubled_zones = &in.troubled_zones,
                                          .after_every_thread = after_every_thread});
     }
+    in.configurer.emplace(parts, in.directories, [&in](std::shared_ptr<Batch> batch) {
+        in.cluster ? in.cluster->relay.submit(std::move(batch), configure_patience)
+                   : in.submit_here(std::move(batch));
+    });
 }
 
 Service::~Service() = default;
@@ -290,9 +187,9 @@ void Service::start(Done done) {
     std::vector<std::string> zones;
     try {
         in.node_clock.resume();
-        in.restores = PastRestores::read(in.journal);
+        const PastRestores& restores = in.configurer->read_restores();
         for (Directory& directory : in.directories) {
-            directory.host().environment.restore_gap = in.restores.gap;
+            directory.host().environment.restore_gap = restores.gap;
         }
         if (in.cluster) {
             in.cluster->start();
@@ -307,21 +204,11 @@ void Service::start(Done done) {
 }
 
 void Service::configure(Catalogue catalogue, Done done) {
-    Insides& in = *insides_;
-    if (const auto most = in.options.limits.zones; catalogue.zones.size() > most) {
-        return in.directories.front().thread().post([most, task = std::move(done)] {
-            task(fmt::format("the file has more zones than the limit of {}", most));
-        });
-    }
-    in.prepare(std::make_shared<const Catalogue>(std::move(catalogue)), true, std::move(done));
+    insides_->configurer->apply(std::move(catalogue), std::move(done));
 }
 
 void Service::ensure_zone(std::string name, Done done) {
-    const auto zone = std::make_shared<const std::string>(std::move(name));
-    insides_->configure({{{.op = Op::configure, .zone = *zone}}},
-                        [zone, task = std::move(done)](const std::vector<Call>& calls) {
-                            task(first_failure(calls));
-                        });
+    insides_->configurer->ensure_zone(std::move(name), std::move(done));
 }
 
 void Service::survey(std::function<void(std::vector<ZoneStatus>)> done) {
