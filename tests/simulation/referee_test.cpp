@@ -31,7 +31,7 @@ struct Story {
     /// By a claim, a repeat or a list.
     Belief& get(std::string_view owner) { return tell(owner, false); }
 
-    bool is_fair() {
+    bool is_fair() const {
         referee.judge();
         return !world.broken_promise;
     }
